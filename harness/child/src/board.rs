@@ -1,0 +1,69 @@
+//! A page that child and parent share. Writing to it takes no lock, allocation or system call, and
+//! what was written survives the child's death.
+
+use memmap2::MmapRaw;
+use std::fmt::{self, Write};
+use std::fs::File;
+use std::io;
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+const NOTE_BYTES: usize = 2048;
+
+#[repr(C)]
+struct Page {
+    progress: AtomicU64,
+    note_len: AtomicUsize,
+    note: [AtomicU8; NOTE_BYTES],
+}
+
+pub(crate) struct Board(MmapRaw);
+
+impl Board {
+    pub(crate) fn map(file: &File) -> io::Result<Self> {
+        file.set_len(size_of::<Page>() as u64)?;
+        MmapRaw::map_raw(file).map(Self)
+    }
+
+    fn page(&self) -> &Page {
+        // SAFETY: the mapping is page-aligned and as long as a `Page`, which is all atomics and
+        // valid for any bytes.
+        unsafe { &*self.0.as_ptr().cast() }
+    }
+
+    pub(crate) fn advance(&self) {
+        self.page().progress.fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn progress(&self) -> u64 {
+        self.page().progress.load(Relaxed)
+    }
+
+    pub(crate) fn write_note(&self, note: fmt::Arguments<'_>) {
+        let mut pen = Pen { page: self.page(), len: 0 };
+        // A note that does not fit is cut short.
+        let _ = pen.write_fmt(note);
+        self.page().note_len.store(pen.len, Relaxed);
+    }
+
+    pub(crate) fn note(&self) -> String {
+        let page = self.page();
+        let bytes =
+            page.note.iter().take(page.note_len.load(Relaxed)).map(|byte| byte.load(Relaxed));
+        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+    }
+}
+
+struct Pen<'a> {
+    page: &'a Page,
+    len: usize,
+}
+
+impl Write for Pen<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for byte in text.bytes() {
+            self.page.note.get(self.len).ok_or(fmt::Error)?.store(byte, Relaxed);
+            self.len += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,204 @@
+//! The parent's side.
+
+use crate::board::Board;
+use crate::interrupted;
+use serde::{Serialize, de::DeserializeOwned};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{self, Command, ExitStatus};
+use std::time::Duration;
+
+/// How often a waiting parent looks at the child's progress and memory, and for Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
+
+/// How much of the end of a crashed child's output is quoted.
+const QUOTED_BYTES: u64 = 400;
+
+/// When the parent gives up on a child.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The longest time without [`crate::progress`].
+    pub stall: Duration,
+    /// The most resident memory, in bytes. Address space that is only reserved does not count.
+    pub memory: u64,
+}
+
+/// Why a child gave no answer. The child has been ended.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// It died.
+    #[error("{0}")]
+    Crashed(String),
+    /// It passed [`Limits::stall`].
+    #[error("{0}")]
+    Hung(String),
+    /// It passed [`Limits::memory`].
+    #[error("{0}")]
+    OutOfMemory(String),
+    /// The user asked the parent to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+/// How to start a program that calls [`crate::serve`].
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    program: PathBuf,
+    args: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+}
+
+impl Launcher {
+    /// Starts `program` with `args`.
+    pub fn new(program: impl Into<PathBuf>, args: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Self {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            env: Vec::new(),
+        }
+    }
+
+    /// The same, with one more environment variable.
+    pub fn with_env(&self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        let mut launcher = self.clone();
+        launcher.env.push((name.into(), value.into()));
+        launcher
+    }
+
+    /// Starts a child. It ends when the [`Child`] is dropped or the calling thread ends.
+    pub fn spawn(&self, limits: Limits) -> io::Result<Child> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(POLL))?;
+        let (page, log) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let board = Board::map(&page)?;
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).envs(self.env.iter().cloned()).env("RUST_BACKTRACE", "0");
+        command.stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(page);
+        // In a group of its own, Ctrl-C does not reach it and look like a crash.
+        command.process_group(0);
+        let before_exec = || {
+            let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+            // SAFETY: plain system calls with valid arguments.
+            unsafe {
+                libc::setrlimit(libc::RLIMIT_CORE, &no_core);
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            }
+            Ok(())
+        };
+        // SAFETY: the closure takes no lock and does not allocate.
+        let process = unsafe { command.pre_exec(before_exec) }.spawn()?;
+        Ok(Child { process, exit: None, socket: BufReader::new(ours), board, log, limits })
+    }
+}
+
+/// A running child.
+pub struct Child {
+    process: process::Child,
+    exit: Option<ExitStatus>,
+    socket: BufReader<UnixStream>,
+    board: Board,
+    log: File,
+    limits: Limits,
+}
+
+impl Child {
+    /// Sends a question and waits for the answer.
+    pub fn ask<A: DeserializeOwned>(&mut self, question: &impl Serialize) -> Result<A, Failure> {
+        let answer = self.exchange(question);
+        if answer.is_err() {
+            self.end();
+        }
+        answer
+    }
+
+    fn exchange<A: DeserializeOwned>(&mut self, question: &impl Serialize) -> Result<A, Failure> {
+        let mut line = serde_json::to_vec(question).map_err(garbled)?;
+        line.push(b'\n');
+        if self.socket.get_ref().write_all(&line).is_err() {
+            return Err(self.crash());
+        }
+        line.clear();
+        // Counting polls, not reading a clock, keeps a suspended machine from looking like a hang.
+        let (mut seen, mut stalled) = (self.board.progress(), Duration::ZERO);
+        while !interrupted() {
+            match self.socket.read_until(b'\n', &mut line) {
+                Ok(_) if line.ends_with(b"\n") => {
+                    return serde_json::from_slice(&line).map_err(garbled);
+                }
+                Err(e) if e.kind() == ErrorKind::WouldBlock => {}
+                _ => return Err(self.crash()),
+            }
+            let now = self.board.progress();
+            stalled = if now == seen { stalled + POLL } else { Duration::ZERO };
+            seen = now;
+            if stalled >= self.limits.stall {
+                return Err(Failure::Hung(format!("no progress for {stalled:?}{}", self.step())));
+            }
+            if self.resident_bytes().is_some_and(|bytes| bytes > self.limits.memory) {
+                let cap = self.limits.memory >> 20;
+                return Err(Failure::OutOfMemory(format!(
+                    "took more than {cap} MiB{}",
+                    self.step()
+                )));
+            }
+        }
+        Err(Failure::Interrupted)
+    }
+
+    fn resident_bytes(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        let kib =
+            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
+        Some(kib.trim().parse::<u64>().ok()? << 10)
+    }
+
+    fn step(&self) -> String {
+        let note = self.board.note();
+        if note.is_empty() { note } else { format!(" while {note}") }
+    }
+
+    fn crash(&mut self) -> Failure {
+        let how = self.end().map_or("an unknown status".into(), |exit| exit.to_string());
+        let length = self.log.metadata().map_or(0, |log| log.len());
+        let mut tail = vec![0; length.min(QUOTED_BYTES) as usize];
+        let _ = self.log.read_exact_at(&mut tail, length.saturating_sub(QUOTED_BYTES));
+        let tail = String::from_utf8_lossy(&tail);
+        let words: Vec<_> = tail
+            .lines()
+            .filter(|line| !line.starts_with("note: run with"))
+            .flat_map(str::split_whitespace)
+            .collect();
+        let said = if words.is_empty() {
+            String::new()
+        } else {
+            format!("; it said: {}", words.join(" "))
+        };
+        Failure::Crashed(format!("ended with {how}{}{said}", self.step()))
+    }
+
+    /// Ends the child and whatever it forked.
+    fn end(&mut self) -> Option<ExitStatus> {
+        if self.exit.is_none() {
+            // SAFETY: a plain system call. The child is not yet reaped, so its id is still its own.
+            unsafe { libc::killpg(self.process.id() as libc::pid_t, libc::SIGKILL) };
+            self.exit = self.process.wait().ok();
+        }
+        self.exit
+    }
+}
+
+fn garbled(error: serde_json::Error) -> Failure {
+    Failure::Crashed(format!("a message between the processes was garbled: {error}"))
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

@@ -1,0 +1,169 @@
+//! One measured cell and the words that describe its outcome.
+
+use crate::{Key, Metric};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
+use std::ops::Not;
+use strum::Display;
+
+/// Where a cell's subject comes from.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    /// Part of tidbench and meant for use.
+    Bundled,
+    /// A published crate.
+    Peer,
+    /// A model of a design that is known to be faulty.
+    Specimen,
+    /// The user's own table, in C, C++ or Rust.
+    Plugin,
+    /// The same loop with no table.
+    Floor,
+}
+
+/// How a cell ended.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    /// It ran and its answer was right.
+    Ok,
+    /// The strategy declined an id.
+    Refused,
+    /// Its answer was wrong.
+    Wrong,
+    /// Its process died.
+    Crashed,
+    /// It stopped making progress.
+    Hung,
+    /// The subject cannot do this, or the harness skipped it.
+    Unsupported,
+}
+
+impl Status {
+    /// Whether this is a wrong answer, a crash or a hang.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Wrong | Self::Crashed | Self::Hung)
+    }
+}
+
+/// What a hazard of `check` looks for.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum HazardKind {
+    /// Something no table may do.
+    Fault,
+    /// Something a table may or may not offer.
+    Property,
+}
+
+/// The gate's judgement, ordered from least to most in need of attention.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    /// No change beyond the threshold.
+    Same,
+    /// Only the head has the cell.
+    Added,
+    /// Only the base has the cell.
+    Removed,
+    /// Better by more than the threshold.
+    Improved,
+    /// The samples could not decide.
+    Inconclusive,
+    /// Worse by more than the threshold.
+    Regressed,
+}
+
+/// One piece of the gate's evidence about a cell.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// A metric's name, or `status`.
+    pub metric: String,
+    /// The base's figure.
+    pub base: Option<f64>,
+    /// The head's figure.
+    pub head: Option<f64>,
+    /// Head over base, with an interval for timings. Absent when the base is zero.
+    pub ratio: Option<Metric>,
+    /// What this evidence alone says.
+    pub verdict: Verdict,
+    /// The reason in words, where the figures do not give it.
+    pub detail: Option<String>,
+}
+
+/// One subject at one point on the axes.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// The point.
+    #[serde(flatten)]
+    pub key: Key,
+    /// Where the subject comes from.
+    pub origin: Origin,
+    /// How the cell ended.
+    pub status: Status,
+    /// Why, in words.
+    pub detail: Option<String>,
+    /// The failure is the one that this specimen or policy exists to show.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub expected: bool,
+    /// There were more threads than cores, so timings measure the scheduler too.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub oversubscribed: bool,
+    /// Set when `workload` names a hazard.
+    pub hazard: Option<HazardKind>,
+    /// Whether the subject has the property. Absent when it could not be probed.
+    pub holds: Option<bool>,
+    /// A command that repeats the cell.
+    pub repeat: Option<String>,
+    /// Figures by name; see [`crate::metric`].
+    #[serde(default)]
+    pub metrics: BTreeMap<String, Metric>,
+    /// The gate's judgement: the gravest of `changes`.
+    pub verdict: Option<Verdict>,
+    /// The gate's evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+}
+
+impl Cell {
+    /// A cell with no figures yet.
+    pub fn new(key: Key, origin: Origin, status: Status) -> Self {
+        Self {
+            key,
+            origin,
+            status,
+            detail: None,
+            expected: false,
+            oversubscribed: false,
+            hazard: None,
+            holds: None,
+            repeat: None,
+            metrics: BTreeMap::new(),
+            verdict: None,
+            changes: Vec::new(),
+        }
+    }
+
+    /// Adds the reason for the status.
+    pub fn because(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+
+    /// The value of a metric, if the cell has it.
+    pub fn value(&self, metric: &str) -> Option<f64> {
+        self.metrics.get(metric).map(|m| m.value)
+    }
+
+    /// Whether the cell makes its command exit with status 1.
+    pub fn is_fault(&self) -> bool {
+        self.status.is_failure() && !self.expected
+    }
+}

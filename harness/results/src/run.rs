@@ -1,0 +1,103 @@
+//! A whole results file: the cells, and where and how they were measured.
+
+use crate::Cell;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use std::ops::Not;
+
+/// The version of the results format that this build writes.
+pub const FORMAT: u32 = 1;
+
+/// The contents of `results.json`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    /// See [`FORMAT`].
+    pub format: u32,
+    /// Where it was measured.
+    pub machine: Machine,
+    /// What was measured.
+    pub build: Build,
+    /// How it was measured.
+    #[serde(default)]
+    pub run: Run,
+    /// The strategy that `advise` recommends.
+    pub recommended: Option<String>,
+    /// Conclusions and caveats in words, from the command that measured.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The measurements.
+    pub cells: Vec<Cell>,
+}
+
+impl Results {
+    /// Results with no cells yet.
+    pub fn new(machine: Machine, build: Build, run: Run) -> Self {
+        Self {
+            format: FORMAT,
+            machine,
+            build,
+            run,
+            recommended: None,
+            notes: Vec::new(),
+            cells: Vec::new(),
+        }
+    }
+}
+
+/// The machine of a run.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Machine {
+    /// The processor's name.
+    pub cpu: String,
+    /// Cores that the run could use.
+    pub cores: u32,
+    /// The kernel's name and release.
+    pub os: Option<String>,
+    /// The GPU's name, if the run used one.
+    pub gpu: Option<String>,
+}
+
+/// The program of a run.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    /// The compiler's version line.
+    pub rustc: String,
+    /// The source's commit, or `unknown` outside a checkout.
+    pub commit: String,
+    /// The target triple.
+    pub target: Option<String>,
+}
+
+/// The circumstances of a run.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    /// The command line, quoted for a shell.
+    pub command: String,
+    /// When it started, in RFC 3339 form and UTC.
+    pub started: String,
+    /// How long it took.
+    pub seconds: f64,
+    /// The seed of its ids and orders.
+    pub seed: u64,
+    /// A digest of all the selected cells, before sharding. Shards of one run share it.
+    pub selection: Option<String>,
+    /// Which part of the selection this is.
+    pub shard: Option<Shard>,
+    /// It was interrupted, and holds only the cells that had finished.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub partial: bool,
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Which part.
+    pub index: u32,
+    /// Of how many.
+    pub count: u32,
+}
