@@ -1,0 +1,106 @@
+//! A trace file of either kind.
+
+use crate::event::{MAGIC, VERSION};
+use crate::fault::excerpt;
+use crate::{Fault, LoadError, Process, list, replay};
+use std::cmp::Reverse;
+use std::path::Path;
+use tidbench_results::file::read_text;
+
+/// The most threads in one trace, over all its processes.
+pub const MAX_THREADS: usize = 1 << 24;
+
+/// The threads of one or more processes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trace {
+    pub(crate) processes: Vec<Process>,
+    pub(crate) source: Source,
+}
+
+/// What kind of file a trace came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A recording that runs to the end of its command.
+    Recording,
+    /// A recording that stops early, so the program may have made more threads.
+    CutOffRecording,
+    /// A list of ids, taken as all alive at once. It cannot show threads that had already exited.
+    List,
+}
+
+/// A line that is neither blank nor a comment, trimmed.
+pub(crate) struct Line<'a> {
+    pub(crate) number: usize,
+    pub(crate) text: &'a str,
+    /// The file ends before this line does.
+    pub(crate) unfinished: bool,
+}
+
+impl Trace {
+    /// Reads a recorded trace or a plain list of ids.
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        read_text(path)?.parse().map_err(|fault| LoadError::Contents(path.into(), fault))
+    }
+
+    /// Every process, in start order. There is at least one.
+    pub fn processes(&self) -> &[Process] {
+        &self.processes
+    }
+
+    /// The process that created the most threads; of equals, the first.
+    pub fn busiest(&self) -> &Process {
+        let busiest = self.processes.iter().min_by_key(|p| Reverse(p.threads_created()));
+        busiest.expect("a trace has a process")
+    }
+
+    /// What kind of file this was.
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    fn read(text: &str, max_threads: usize) -> Result<Self, Fault> {
+        let mut lines = (1..)
+            .zip(text.split_inclusive('\n'))
+            .map(|(number, raw)| Line {
+                number,
+                text: raw.trim(),
+                unfinished: !raw.ends_with('\n'),
+            })
+            .filter(|line| !line.text.is_empty() && !line.text.starts_with('#'))
+            .peekable();
+        let Some(header) = lines.next_if(|line| line.text.starts_with(MAGIC)) else {
+            let processes = vec![list::read(lines, max_threads)?];
+            return Ok(Self { processes, source: Source::List });
+        };
+        match header.text[MAGIC.len()..].split_whitespace().next().map(str::parse) {
+            Some(Ok(VERSION)) => replay::read(lines, max_threads),
+            Some(Ok(version)) if version > VERSION => Err(Fault::Newer(version)),
+            _ => Err(Fault::Damaged {
+                line: header.number,
+                text: excerpt(header.text),
+                why: "names no known format",
+            }),
+        }
+    }
+}
+
+impl std::str::FromStr for Trace {
+    type Err = Fault;
+
+    fn from_str(text: &str) -> Result<Self, Fault> {
+        Self::read(text, MAX_THREADS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn refuses_one_thread_past_the_limit() {
+        for three in ["7 8 9 9", "tidbench-trace 1\n0 process 7 a\n0 start 7 8\n0 process 9 b\n"] {
+            assert!(Trace::read(three, 3).is_ok());
+            assert_eq!(Trace::read(three, 2), Err(Fault::TooManyThreads));
+        }
+    }
+}
