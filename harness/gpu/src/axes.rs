@@ -1,0 +1,97 @@
+//! The named GPU axes.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumMessage, IntoStaticStr, VariantArray};
+use tidbench_results::names::{self, UnknownName};
+
+/// Declares an axis. Each value's one-line comment is also its description for users.
+macro_rules! axis {
+    ($(#[$doc:meta])* $name:ident, $word:literal { $($values:tt)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Display, EnumMessage, IntoStaticStr, VariantArray, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum $name { $($values)* }
+
+        impl $name {
+            /// Every value, in the order shown to users.
+            pub const ALL: &[Self] = Self::VARIANTS;
+
+            /// The name in flags and results.
+            pub fn name(self) -> &'static str {
+                self.into()
+            }
+
+            /// One line for `tidbench list`.
+            pub fn description(self) -> &'static str {
+                self.get_documentation().unwrap_or_default()
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = UnknownName;
+
+            fn from_str(name: &str) -> Result<Self, UnknownName> {
+                names::find($word, name, Self::ALL.iter().copied(), |value| value.name())
+            }
+        }
+    };
+}
+
+axis! {
+    /// What runs the packets.
+    DeviceKind, "device" {
+        /// A model on the CPU; its figures are not GPU time
+        #[default]
+        Model,
+        /// The first NVIDIA GPU, through the CUDA driver
+        Cuda,
+        /// The first AMD GPU, through HIP; needs a build with the `hip` feature
+        Hip,
+    }
+}
+
+axis! {
+    /// When the signal ring grows, and how it takes a signal back.
+    Policy, "policy" {
+        /// Grows when a signal is busy or not yet collected; leaks signals
+        Uncollected,
+        /// Grows when a signal is busy; can deadlock
+        BusyOnly,
+        /// As busy-only, starting with at least a batch of signals; can deadlock
+        MaxPool,
+        /// As max-pool, looking a batch ahead; can deadlock
+        MaxPoolLookahead,
+        /// Grows when a signal is busy or belongs to this launch
+        SameOwner,
+        /// Grows when a signal is busy, and takes back one signal at a time
+        #[default]
+        SingleSignal,
+    }
+}
+
+axis! {
+    /// When the modelled device finishes packets.
+    Schedule, "schedule" {
+        /// Finishes whatever is published at once
+        #[default]
+        Eager,
+        /// Finishes only what is waited for
+        Stalled,
+        /// Finishes packets in seeded random bursts
+        Random,
+    }
+}
+
+impl Policy {
+    /// Whether the policy is here to show the deadlock.
+    pub fn deadlocks(self) -> bool {
+        matches!(self, Self::BusyOnly | Self::MaxPool | Self::MaxPoolLookahead)
+    }
+
+    /// Whether the policy is here to show the signal leak.
+    pub fn leaks(self) -> bool {
+        self == Self::Uncollected
+    }
+}
