@@ -1,5 +1,7 @@
 //! The threads of a real program: recording them, and replaying their ids.
 //!
+//! [`record()`] runs a program and writes its trace.
+//!
 //! [`Trace::load`] reads a recording or a plain list of ids. Each [`Process`] in it says which id
 //! each of its threads would get under each [`Scheme`].
 
@@ -7,11 +9,13 @@ mod event;
 mod fault;
 mod list;
 mod process;
+mod record;
 mod replay;
 mod scheme;
 mod trace;
 
 pub use fault::{Fault, LoadError};
 pub use process::Process;
+pub use record::{RecordError, exit_like, record};
 pub use scheme::Scheme;
 pub use trace::{MAX_THREADS, Source, Trace};

@@ -1,0 +1,57 @@
+//! A recording that cannot be made says why, and does no harm.
+
+use crate::session::{Out, recorder};
+use std::fs;
+use std::process::Output;
+
+crate::tests![
+    a_command_that_cannot_start_leaves_the_file_as_it_was,
+    an_unwritable_trace_stops_the_command_from_running,
+    a_full_disk_lets_the_command_finish,
+    says_when_another_tracer_is_in_the_way,
+];
+
+fn assert_fails(output: &Output, code: i32, message: &str) {
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(said.contains(message), "{said}");
+    assert_eq!(output.status.code(), Some(code));
+}
+
+fn a_command_that_cannot_start_leaves_the_file_as_it_was() {
+    let cases: [(&[&str], _); 3] = [
+        (&[], "no command"),
+        (&["./no-such-program"], r#""./no-such-program" was not found"#),
+        (&["/dev/null"], "Permission denied"),
+    ];
+    for (command, message) in cases {
+        let out = Out::new();
+        assert_fails(&out.record(command), 2, message);
+        assert!(!out.path().exists());
+        fs::write(out.path(), "precious").unwrap();
+        assert_fails(&out.record(command), 2, message);
+        assert_eq!(fs::read(out.path()).unwrap(), b"precious");
+    }
+}
+
+fn an_unwritable_trace_stops_the_command_from_running() {
+    let out = Out::new();
+    fs::create_dir(out.path()).unwrap();
+    let output = out.record(&["echo", "ran"]);
+    assert_fails(&output, 2, "cannot write");
+    assert_eq!(output.stdout, b"");
+}
+
+fn a_full_disk_lets_the_command_finish() {
+    let output = recorder("/dev/full".as_ref(), &["echo", "ran"]).output().unwrap();
+    assert_fails(&output, 3, "is cut off: No space left");
+    assert_eq!(output.stdout, b"ran\n");
+}
+
+fn says_when_another_tracer_is_in_the_way() {
+    let (inner, this) = (Out::new(), std::env::current_exe().unwrap());
+    let path = inner.path();
+    let nested = [this.to_str().unwrap(), "--record", path.to_str().unwrap(), "echo", "ran"];
+    let output = Out::new().record(&nested);
+    assert_fails(&output, 3, "already traces");
+    assert_eq!((&*output.stdout, path.exists()), (&b""[..], false));
+}
