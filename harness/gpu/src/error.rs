@@ -28,6 +28,9 @@ pub enum Error {
         /// What is missing.
         why: String,
     },
+    /// The model would have to guess.
+    #[error("{0} is not known, so it is not modelled")]
+    NotModelled(String),
     /// The ring deadlocked.
     #[error(transparent)]
     Deadlock(#[from] Deadlock),
@@ -48,7 +51,7 @@ impl Error {
     /// The status of a cell that ended this way.
     pub fn status(&self) -> Status {
         match self {
-            Self::NoDevice { .. } => Status::Unsupported,
+            Self::NoDevice { .. } | Self::NotModelled(_) => Status::Unsupported,
             Self::Deadlock(_) => Status::Hung,
             Self::Wrong(_) => Status::Wrong,
             Self::Runtime { .. } => Status::Crashed,

@@ -1,22 +1,30 @@
 //! Opening a device.
 
+use crate::vendor::Runtime;
 use crate::{DeviceKind, Error};
 
 /// An open device with its kernels compiled. Threads share it.
 #[derive(Clone)]
-pub struct Gpu(());
+pub struct Gpu {
+    pub(crate) kind: DeviceKind,
+    /// The model has none.
+    pub(crate) runtime: Option<&'static Runtime>,
+}
 
 impl Gpu {
-    /// Opens the first device of this kind, or gives [`Error::NoDevice`].
-    pub fn open(device: DeviceKind) -> Result<Self, Error> {
-        match device {
-            DeviceKind::Model => Ok(Self(())),
-            _ => Err(Error::NoDevice { device, why: "this build has only the model".into() }),
-        }
+    /// Opens the first device of this kind, or gives [`Error::NoDevice`]. Only the first call for a
+    /// kind takes time; the device then stays open until the process ends.
+    pub fn open(kind: DeviceKind) -> Result<Self, Error> {
+        let runtime = match kind {
+            DeviceKind::Model => None,
+            DeviceKind::Cuda => Some(Runtime::cuda()?),
+            DeviceKind::Hip => Some(Runtime::hip()?),
+        };
+        Ok(Self { kind, runtime })
     }
 
     /// The name that its maker gives it.
     pub fn name(&self) -> &str {
-        "model"
+        self.runtime.map_or(self.kind.name(), |runtime| &runtime.name)
     }
 }

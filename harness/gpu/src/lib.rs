@@ -17,10 +17,12 @@ mod device;
 mod error;
 mod gpu;
 mod hazards;
+pub mod probe;
 mod queue;
 mod ring;
 mod settings;
 mod submitter;
+mod vendor;
 
 pub use axes::{DeviceKind, Policy, Schedule};
 pub use error::{Deadlock, Error};

@@ -14,8 +14,9 @@ pub struct Record {
     pub submitter: u64,
     /// Its number in the submitter's queue, from 1.
     pub packet: u64,
-    /// The GPU's clock as it ran. `None` on the model, and with profiling off.
-    pub ticks: Option<u64>,
+    /// GPU time from the submitter's last reset to the packet's event.
+    /// `None` on the model, and with profiling off.
+    pub finished_ns: Option<u64>,
 }
 
 /// What a submitter has done since it was made or reset.
@@ -30,7 +31,7 @@ pub struct Counters {
 }
 
 pub(crate) struct Queue<D> {
-    device: D,
+    pub(crate) device: D,
     submitter: u64,
     written: u64,
     published: u64,
@@ -88,25 +89,16 @@ impl<D: Device> Queue<D> {
 
     /// The record of a finished packet that had a signal.
     pub(crate) fn collect(&mut self, packet: u64) -> Result<Record, Error> {
-        let ticks = self.device.collect(packet)?;
+        let finished_ns = self.device.collect(packet)?;
         show_life(packet);
-        Ok(Record { submitter: self.submitter, packet, ticks })
+        Ok(Record { submitter: self.submitter, packet, finished_ns })
     }
 
-    /// Finishes every packet, and checks the device's own count of them.
-    pub(crate) fn drain(&mut self) -> Result<(), Error> {
-        let (ran, published) = (self.device.drain()?, self.published);
-        if ran == published {
-            return Ok(());
-        }
-        Err(Error::Wrong(format!("{published} packets were published, but {ran} kernels ran")))
-    }
-
-    /// Records for the packets that had no signal. Call it after [`Self::drain`] has counted them.
+    /// Records for the packets that had no signal. Call it after [`Device::drain`] has checked them.
     pub(crate) fn unprofiled_records(&mut self) -> impl Iterator<Item = Record> {
         let first = std::mem::replace(&mut self.recorded, self.published) + 1;
         let packets = (first..self.published + 1).inspect(|&packet| show_life(packet));
-        packets.map(|packet| Record { submitter: self.submitter, packet, ticks: None })
+        packets.map(|packet| Record { submitter: self.submitter, packet, finished_ns: None })
     }
 }
 

@@ -72,6 +72,7 @@ impl<D: Device> Ring<D> {
     }
 
     pub(crate) fn launch(&mut self, on_record: &mut impl FnMut(Record)) -> Result<(), Error> {
+        self.queue.device.attach()?;
         let owner = self.owners.len() as Owner;
         self.owners.push(Vec::new());
         let (mut remaining, mut batch) = (self.settings.packets, 1);
@@ -97,7 +98,8 @@ impl<D: Device> Ring<D> {
     }
 
     pub(crate) fn synchronise(&mut self, on_record: &mut impl FnMut(Record)) -> Result<(), Error> {
-        self.queue.drain()?;
+        self.queue.device.attach()?;
+        self.queue.device.drain()?;
         if !self.settings.profiling {
             self.queue.unprofiled_records().for_each(on_record);
             return Ok(());

@@ -1,6 +1,6 @@
 //! One thread's queue and signal ring.
 
-use crate::device::Model;
+use crate::device::{Hardware, Model};
 use crate::ring::Ring;
 use crate::{Counters, Error, Gpu, Record, Settings};
 
@@ -17,21 +17,37 @@ pub struct Submitter {
 /// Choosing the device once per launch keeps the choice out of the loop over packets.
 enum AnyRing {
     Model(Ring<Model>),
+    Hardware(Box<Ring<Hardware>>),
 }
 
 macro_rules! with_ring {
     ($any:expr, $ring:ident => $body:expr) => {
         match $any {
             AnyRing::Model($ring) => $body,
+            AnyRing::Hardware($ring) => $body,
         }
     };
 }
 
 impl Submitter {
     /// Makes the queue, ring and graphs on `gpu`. Records will carry `id`.
-    pub fn new(_gpu: &Gpu, settings: Settings, id: u64) -> Result<Self, Error> {
-        let model = Model::new(settings.schedule, settings.seed);
-        let ring = AnyRing::Model(Ring::new(settings, model, id));
+    ///
+    /// # Panics
+    /// If `gpu` is not the device that `settings` name, as its figures would be mislabelled.
+    pub fn new(gpu: &Gpu, settings: Settings, id: u64) -> Result<Self, Error> {
+        assert_eq!(gpu.kind, settings.device);
+        let ring = match gpu.runtime {
+            None => AnyRing::Model(Ring::new(
+                settings,
+                Model::new(settings.schedule, settings.seed),
+                id,
+            )),
+            Some(runtime) => AnyRing::Hardware(Box::new(Ring::new(
+                settings,
+                Hardware::new(runtime, settings)?,
+                id,
+            ))),
+        };
         Ok(Self { ring, launches: settings.launches })
     }
 

@@ -1,13 +1,20 @@
 //! What the ring needs of a device.
 
+mod hardware;
 mod model;
 
+pub(crate) use hardware::Hardware;
 pub(crate) use model::Model;
 
 use crate::Error;
 
 /// One in-order queue. Packets count from 1; the caller asks only about those it has published.
 pub(crate) trait Device {
+    /// Lets the calling thread use the queue.
+    fn attach(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Hands the next `packets` to the device with one doorbell.
     fn publish(&mut self, packets: u64) -> Result<(), Error>;
 
@@ -17,11 +24,11 @@ pub(crate) trait Device {
     /// Blocks until `packet` has finished.
     fn wait(&mut self, packet: u64) -> Result<(), Error>;
 
-    /// The device's clock at a finished, profiled packet, if the device has a clock.
+    /// When a profiled packet finished, if the device has a clock. Asked once of each, in order.
     fn collect(&mut self, packet: u64) -> Result<Option<u64>, Error>;
 
-    /// Finishes all that is published, and gives the device's own count of the packets it has run.
-    fn drain(&mut self) -> Result<u64, Error>;
+    /// Finishes all that is published, and checks that each packet ran once and in order.
+    fn drain(&mut self) -> Result<(), Error>;
 
     /// Drains the queue and counts packets from 1 again.
     fn reset(&mut self) -> Result<(), Error>;

@@ -50,9 +50,9 @@ impl Device for Model {
         Ok(None)
     }
 
-    fn drain(&mut self) -> Result<u64, Error> {
+    fn drain(&mut self) -> Result<(), Error> {
         self.finished = self.published;
-        Ok(self.finished)
+        Ok(())
     }
 
     fn reset(&mut self) -> Result<(), Error> {
