@@ -148,3 +148,18 @@ fn loading_decodes_the_file_and_names_it_in_errors() {
     std::fs::write(&file, "\u{feff}7\r\n").unwrap();
     assert_eq!(Trace::load(file.path()).unwrap(), read("7"));
 }
+
+/// These files were written in format 1, and stand for those that users have kept.
+#[test]
+fn the_example_traces_stay_readable() {
+    for (file, expected) in [
+        ("cpython-threads", (1, 5001, 3)),
+        ("jvm-pools", (1, 340, 52)),
+        ("cargo-build", (34, 15, 5)),
+    ] {
+        let path = format!("{}/../../examples/traces/{file}.trace", env!("CARGO_MANIFEST_DIR"));
+        let trace = Trace::load(path.as_ref()).unwrap();
+        let (processes, busiest) = (trace.processes().len(), trace.busiest());
+        assert_eq!((processes, busiest.threads_created(), busiest.peak_alive()), expected);
+    }
+}
