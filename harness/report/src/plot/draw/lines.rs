@@ -1,0 +1,170 @@
+//! A line for each strategy, with the points where it gave up in a strip below.
+
+use super::pen::{FADED, Font, GAP, GRID, LINE, MARKER, Panel, Pen, Shape};
+use super::scale::Axis;
+use crate::plot::palette::Look;
+use itertools::Itertools;
+use plotters::style::RGBColor;
+use tidbench_results::{Origin, Status};
+
+const WIDTH: i32 = 340;
+const ACROSS: (i32, i32) = (72, WIDTH - 2 * GAP);
+const TOP: i32 = 2 * LINE + GAP;
+const BOTTOM: i32 = TOP + 170;
+const CROWDED: RGBColor = RGBColor(0xF3, 0xF0, 0xE8);
+
+pub struct Lines {
+    pub title: String,
+    pub subtitle: String,
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+}
+
+pub struct Series {
+    pub look: Look,
+    /// From left to right.
+    pub points: Vec<Point>,
+}
+
+pub struct Point {
+    pub x: f64,
+    pub outcome: Outcome,
+    pub is_oversubscribed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Measured { y: f64, interval: Option<(f64, f64)> },
+    GaveUp(Status),
+}
+
+impl Series {
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.points.iter().filter_map(|point| match point.outcome {
+            Outcome::Measured { y, .. } => Some(y),
+            Outcome::GaveUp(_) => None,
+        })
+    }
+}
+
+impl Lines {
+    /// Legend entries for the special marks that `charts` use.
+    pub fn keys(charts: &[Self]) -> impl Iterator<Item = Panel> {
+        let points = || charts.iter().flat_map(Self::points);
+        let crowded = points().any(|point| point.is_oversubscribed).then(|| {
+            Panel::key("more threads than cores", |pen, (x, y)| {
+                pen.rectangle((x - LINE / 2, y - LINE / 2), (x + LINE / 2, y + LINE / 2), CROWDED);
+                pen.marker(Shape::Circle, (x, y), FADED, false);
+            })
+        });
+        let gave_up = points().any(|point| matches!(point.outcome, Outcome::GaveUp(_)));
+        let cross = |pen: &Pen, at| pen.marker(Shape::Cross, at, FADED, true);
+        crowded.into_iter().chain(gave_up.then(|| Panel::key("refused or failed", cross)))
+    }
+
+    fn points(&self) -> impl Iterator<Item = &Point> {
+        self.series.iter().flat_map(|series| &series.points)
+    }
+
+    pub fn panel(&self) -> Panel {
+        let strips = self.points().filter_map(|point| match point.outcome {
+            Outcome::GaveUp(status) => Some(status),
+            Outcome::Measured { .. } => None,
+        });
+        let strips = strips.sorted().dedup().collect_vec();
+        let foot = BOTTOM + LINE * strips.len() as i32;
+        let mut panel = Panel::new(WIDTH, foot + 2 * LINE + GAP);
+        panel.draw(None, |pen| self.frame(pen, &strips, foot));
+        // The first series is drawn last, on top.
+        for (index, series) in self.series.iter().enumerate().rev() {
+            panel.draw(Some(series.look), |pen| {
+                self.line(pen, series);
+                self.crosses(pen, index, &strips);
+            });
+        }
+        panel
+    }
+
+    fn frame(&self, pen: &Pen, strips: &[Status], foot: i32) {
+        let (left, right) = ACROSS;
+        pen.heading(&self.title, &self.subtitle);
+        let crowded = self.points().filter(|point| point.is_oversubscribed);
+        if let Some(x) = crowded.map(|point| self.x.place(point.x, ACROSS)).min() {
+            pen.rectangle((x - 2 * GAP, TOP), (right, BOTTOM), CROWDED);
+        }
+        let has_values = self.series.iter().any(|series| series.values().next().is_some());
+        for (value, label) in self.y.ticks.iter().filter(|_| has_values) {
+            let y = self.y.place(*value, (BOTTOM, TOP));
+            pen.line([(left, y), (right, y)], GRID, 1);
+            pen.text(label, (left - GAP, y), Font::NOTE.flush_right());
+        }
+        for (row, status) in (0..).zip(strips) {
+            let y = BOTTOM + row * LINE;
+            pen.rectangle((left, y + 1), (right, y + LINE), GRID);
+            pen.text(&status.to_string(), (left - GAP, y + LINE / 2), Font::BODY.flush_right());
+        }
+        pen.line([(left, TOP), (left, foot), (right, foot)], FADED, 1);
+        let mut free = 0;
+        for (value, label) in &self.x.ticks {
+            let (x, half) = (self.x.place(*value, ACROSS), Font::NOTE.width(label) / 2);
+            let centre = x.min(WIDTH - half);
+            if centre - half >= free {
+                pen.line([(x, foot), (x, foot + MARKER)], FADED, 1);
+                pen.text(label, (centre, foot + LINE - MARKER), Font::NOTE.centred());
+                free = centre + half + 2;
+            }
+        }
+        pen.text(
+            &self.x.title,
+            (left.midpoint(right), foot + 2 * LINE - MARKER),
+            Font::BODY.centred(),
+        );
+        pen.upright_text(&self.y.title, (GAP, TOP.midpoint(BOTTOM)), Font::BODY.centred());
+    }
+
+    fn line(&self, pen: &Pen, series: &Series) {
+        let Look { colour, shape, origin, .. } = series.look;
+        let height = |y| self.y.place(y, (BOTTOM, TOP));
+        for stretch in series.points.split(|point| matches!(point.outcome, Outcome::GaveUp(_))) {
+            let mut path = Vec::new();
+            for point in stretch {
+                let Outcome::Measured { y, interval } = point.outcome else { continue };
+                let at = (self.x.place(point.x, ACROSS), height(y));
+                let whisker = interval.map(|(low, high)| (height(low), height(high)));
+                if let Some((low, high)) = whisker.filter(|(low, high)| low - high > 2 * MARKER) {
+                    pen.line([(at.0, low), (at.0, high)], colour, 1);
+                }
+                pen.marker(shape, at, colour, !point.is_oversubscribed);
+                path.push(at);
+            }
+            if path.len() > 1 {
+                pen.line(
+                    path,
+                    colour,
+                    if matches!(origin, Origin::Peer | Origin::Floor) { 1 } else { 2 },
+                );
+            }
+        }
+    }
+
+    /// Strategies that gave up at the same point stand side by side.
+    fn crosses(&self, pen: &Pen, index: usize, strips: &[Status]) {
+        let series = &self.series[index];
+        for point in &series.points {
+            let strip = strips.iter().position(|&status| point.outcome == Outcome::GaveUp(status));
+            let Some(strip) = strip else { continue };
+            let alike = |others: &[Series]| {
+                let points = others.iter().flat_map(|series| &series.points);
+                points.filter(|other| (other.x, other.outcome) == (point.x, point.outcome)).count()
+                    as i32
+            };
+            let (before, all, step) =
+                (alike(&self.series[..index]), alike(&self.series), 2 * MARKER);
+            let first = self.x.place(point.x, ACROSS) - (all - 1) * step / 2;
+            let first = first.min(ACROSS.1 - all * step).max(ACROSS.0 + step);
+            let y = BOTTOM + strip as i32 * LINE + LINE / 2;
+            pen.marker(Shape::Cross, (first + before * step, y), series.look.colour, true);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Three kinds of chart, and the figure that holds them. Nothing here knows about cells.
+
+mod figure;
+mod lines;
+mod pen;
+mod ranges;
+mod scale;
+mod tiles;
+
+pub use figure::{Figure, signature};
+pub use lines::{Lines, Outcome, Point, Series};
+pub use pen::{Panel, Shape};
+pub use ranges::{Range, RangeRow, Ranges};
+pub use scale::Axis;
+pub use tiles::{Tile, TileRow, Tiles};

@@ -1,0 +1,102 @@
+//! One run on one machine: the unit within which timings may be compared.
+
+use crate::compare::Group;
+use crate::words::{count, printable};
+use itertools::Itertools;
+use tidbench_results::{Cell, Results};
+
+/// The length at which commits are commonly abbreviated.
+const SHORT_COMMIT: usize = 10;
+
+/// The question that a run answers, in the order that a page presents them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Gate,
+    Advice,
+    Measurement,
+    Check,
+    Probe,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub results: Results,
+    pub kind: Kind,
+    /// How many shards were joined to make it.
+    pub parts: usize,
+}
+
+impl Run {
+    pub fn new(mut results: Results, parts: usize) -> Self {
+        results.cells = results.cells.into_iter().unique_by(|cell| cell.key.clone()).collect();
+        let any = |test: fn(&Cell) -> bool| results.cells.iter().any(test);
+        let verb = results.run.command.split_whitespace().nth(1);
+        let kind = if any(|cell| cell.verdict.is_some()) || verb == Some("gate") {
+            Kind::Gate
+        } else if results.recommended.is_some() || verb == Some("advise") {
+            Kind::Advice
+        } else if any(|cell| cell.hazard.is_some()) {
+            Kind::Check
+        } else if any(is_probe) && !any(is_measurement) {
+            Kind::Probe
+        } else {
+            Kind::Measurement
+        };
+        Self { results, kind, parts }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &Cell> + Clone {
+        self.results.cells.iter()
+    }
+
+    /// The cells that rank strategies. A gate's are left out: it pairs base with head, and not one
+    /// strategy with another.
+    pub fn measurements(&self) -> impl Iterator<Item = &Cell> + Clone {
+        self.cells().filter(|cell| self.kind != Kind::Gate && is_measurement(cell))
+    }
+
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        Group::all(self.measurements())
+    }
+
+    /// Runs with the same hardware share a history, and shards with it can be joined.
+    pub fn hardware(&self) -> String {
+        hardware(&self.results)
+    }
+
+    pub fn commit(&self) -> String {
+        let commit = &self.results.build.commit;
+        let (digest, rest) = commit.split_at(commit.find('-').unwrap_or(commit.len()));
+        let is_digest = digest.bytes().all(|b| b.is_ascii_hexdigit());
+        match digest.get(..SHORT_COMMIT) {
+            Some(short) if is_digest => format!("{short}{rest}"),
+            _ => commit.clone(),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        let what = match self.kind {
+            Kind::Gate => "Gate",
+            Kind::Advice => "Advice",
+            Kind::Measurement => "Measurements",
+            Kind::Check => "Hazards",
+            Kind::Probe => "GPU probes",
+        };
+        let gpu = self.results.machine.gpu.iter().map(|gpu| format!(", {gpu}")).join("");
+        format!("{what} on {}{gpu}", self.hardware())
+    }
+}
+
+pub fn hardware(results: &Results) -> String {
+    let machine = &results.machine;
+    format!("{}, {}", printable(&machine.cpu), count(machine.cores as usize, "core"))
+}
+
+fn is_measurement(cell: &Cell) -> bool {
+    cell.hazard.is_none() && !cell.key.strategy.is_empty()
+}
+
+/// Whether the cell tests a GPU runtime rather than a table.
+pub fn is_probe(cell: &Cell) -> bool {
+    cell.hazard.is_none() && cell.key.strategy.is_empty()
+}

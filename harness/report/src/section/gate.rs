@@ -1,0 +1,83 @@
+//! What the gate decided, and on what evidence.
+
+use crate::document::{Block, Row, Table, headed};
+use crate::run::Run;
+use crate::units::{Unit, percent_interval};
+use crate::words::{self, count};
+use itertools::Itertools;
+use std::cmp::Reverse;
+use tidbench_results::{Cell, Change, Verdict};
+
+const HEADER: [&str; 7] = ["verdict", "cell", "metric", "base", "head", "change", "detail"];
+
+pub fn verdict(run: &Run) -> String {
+    let verdicts = run.cells().filter_map(|cell| cell.verdict).sorted_by_key(|v| Reverse(*v));
+    let tally = verdicts.dedup_with_count().collect_vec();
+    let has = |wanted: fn(Verdict) -> bool| tally.iter().any(|(_, verdict)| wanted(*verdict));
+    let outcome = if has(|verdict| verdict == Verdict::Regressed) {
+        "Gate failed"
+    } else if !has(|verdict| !matches!(verdict, Verdict::Added | Verdict::Removed)) {
+        "Gate compared nothing"
+    } else if run.results.run.partial {
+        "Gate did not finish"
+    } else {
+        "Gate passed"
+    };
+    match tally.iter().map(|(cells, verdict)| format!("{cells} {verdict}")).join(", ") {
+        tally if tally.is_empty() => format!("{outcome}."),
+        tally => format!("{outcome}: {tally}."),
+    }
+}
+
+pub fn changes(run: &Run) -> Vec<Block> {
+    let judged = run.cells().filter(|cell| cell.verdict.is_some());
+    let (same, changed): (Vec<_>, Vec<_>) = judged
+        .sorted_by_key(|cell| Reverse(cell.verdict))
+        .partition(|cell| cell.verdict == Some(Verdict::Same));
+    let mut blocks =
+        headed("Changed cells", Table::block(HEADER, changed.into_iter().flat_map(rows)));
+    let title = count(same.len(), "unchanged cell");
+    let same = Table::block(HEADER, same.into_iter().flat_map(rows));
+    blocks.extend(same.map(|table| Block::Folded(title, vec![table])));
+    blocks
+}
+
+/// The evidence that decided a changed cell, or all the evidence about an unchanged one.
+pub fn evidence(cell: &Cell) -> impl Iterator<Item = &Change> {
+    let is_same = cell.verdict == Some(Verdict::Same);
+    let telling =
+        cell.changes.iter().filter(move |change| is_same || change.verdict != Verdict::Same);
+    telling.sorted_by_key(|change| Reverse(change.verdict))
+}
+
+/// The metric, its base and head figures, the change between them and the reason.
+pub fn describe(change: &Change) -> [String; 5] {
+    let unit = Unit::of(&change.metric);
+    let figure = |value: Option<f64>| match value {
+        // A change of a few bytes would vanish in kibibytes.
+        Some(bytes) if unit == Unit::Bytes => format!("{bytes} B"),
+        value => value.map(|value| unit.show(value)).unwrap_or_default(),
+    };
+    let from_zero = change.base == Some(0.0) && change.head.is_some_and(|head| head > 0.0);
+    let ratio = change.ratio.as_ref().map(percent_interval);
+    [
+        change.metric.clone(),
+        figure(change.base),
+        figure(change.head),
+        ratio.or(from_zero.then(|| "from zero".into())).unwrap_or_default(),
+        change.detail.clone().unwrap_or_default(),
+    ]
+}
+
+fn rows(cell: &Cell) -> Vec<Row> {
+    let row = |verdict: Verdict, rest: [String; 5]| {
+        Row::of(&cell.key.strategy, [&[verdict.to_string(), words::name(cell)], &rest[..]].concat())
+    };
+    let mut rows = evidence(cell).map(|change| row(change.verdict, describe(change))).collect_vec();
+    if rows.is_empty() {
+        let mut rest: [String; 5] = Default::default();
+        rest[4] = cell.detail.clone().unwrap_or_default();
+        rows.extend(cell.verdict.map(|verdict| row(verdict, rest)));
+    }
+    rows
+}

@@ -1,0 +1,129 @@
+//! What `check` found.
+
+use crate::document::{Block, Row, Table, headed};
+use crate::run::Run;
+use crate::words::{self, count, distinct};
+use itertools::Itertools;
+use std::collections::HashMap;
+use tidbench_results::{Cell, HazardKind, Status};
+
+/// More subjects than this make a table too wide for a terminal.
+const MOST_COLUMNS: usize = 7;
+
+/// Hazards against the subjects that they were tried on.
+pub struct Matrix<'a> {
+    pub title: &'static str,
+    /// The first cell of each subject, which gives its name.
+    pub subjects: Vec<&'a Cell>,
+    pub hazards: Vec<&'a str>,
+    cells: HashMap<(String, &'a str), &'a Cell>,
+}
+
+impl<'a> Matrix<'a> {
+    /// Tables and GPU rings share no hazard, so each has matrices of its own.
+    pub fn all(run: &'a Run) -> Vec<Self> {
+        let matrix = |title, kind, of_tables: bool| {
+            let cells = run.cells().filter(|cell| cell.key.strategy.is_empty() != of_tables);
+            Self::new(title, cells.filter(|cell| cell.hazard == Some(kind)).collect())
+        };
+        let matrices = [
+            matrix("Faults", HazardKind::Fault, true),
+            matrix("Properties", HazardKind::Property, true),
+            matrix("GPU faults", HazardKind::Fault, false),
+            matrix("GPU properties", HazardKind::Property, false),
+        ];
+        matrices.into_iter().filter(|matrix| !matrix.cells.is_empty()).collect()
+    }
+
+    fn new(title: &'static str, cells: Vec<&'a Cell>) -> Self {
+        let place = |cell: &&'a Cell| (words::subject(&cell.key), cell.key.workload.as_str());
+        let gravest = cells.iter().copied().into_grouping_map_by(place);
+        Self {
+            title,
+            subjects: cells.iter().copied().unique_by(|cell| words::subject(&cell.key)).collect(),
+            hazards: cells.iter().map(|cell| cell.key.workload.as_str()).unique().collect(),
+            cells: gravest.max_by_key(|_, cell| (cell.is_fault(), cell.status.is_failure())),
+        }
+    }
+
+    pub fn cell(&self, subject: &Cell, hazard: &'a str) -> Option<&'a Cell> {
+        self.cells.get(&(words::subject(&subject.key), hazard)).copied()
+    }
+}
+
+/// A hazard's outcome in one word. Capitals mark what fails the check.
+pub fn outcome(cell: &Cell) -> String {
+    let word = match (cell.holds, cell.status) {
+        (Some(true), _) => "yes".into(),
+        (Some(false), _) => "no".into(),
+        (None, Status::Unsupported) => "-".into(),
+        (None, status) => status.to_string(),
+    };
+    if cell.is_fault() { word.to_uppercase() } else { word }
+}
+
+pub const KEY: &str = "Capitals fail the check. A failure in small letters is the one that a \
+    specimen or policy exists to show, and - marks a hazard that does not apply.";
+
+pub fn verdict(run: &Run) -> String {
+    let subjects = |cells: &mut dyn Iterator<Item = &Cell>| {
+        cells.map(|c| words::subject(&c.key)).unique().collect_vec()
+    };
+    let faulty = subjects(&mut run.cells().filter(|cell| cell.is_fault()));
+    let expected = run.cells().filter(|cell| cell.status.is_failure() && cell.expected).count();
+    let faults = count(run.cells().filter(|cell| cell.is_fault()).count(), "fault");
+    let checked = count(subjects(&mut run.cells()).len(), "subject");
+    match (faulty.is_empty(), expected) {
+        (false, _) => {
+            format!("Check failed: {faults} in {}.", distinct(faulty.iter().map(String::as_str)))
+        }
+        (true, 0) => format!("Check passed: no fault in {checked}."),
+        (true, _) => format!("Check passed: no fault in {checked}, beyond {expected} expected."),
+    }
+}
+
+pub fn blocks(run: &Run) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for matrix in Matrix::all(run) {
+        let columns = matrix.subjects.len().div_ceil(matrix.subjects.len().div_ceil(MOST_COLUMNS));
+        let tables =
+            matrix.subjects.chunks(columns).filter_map(|subjects| table(&matrix, subjects));
+        blocks.extend(headed(matrix.title, tables));
+    }
+    blocks.push(Block::Text(KEY.into()));
+    let topic =
+        |wanted: fn(&Cell) -> bool| run.cells().filter(move |c| wanted(c)).flat_map(explain);
+    blocks.extend(headed("Failures", topic(Cell::is_fault)));
+    blocks.extend(headed("Expected failures", topic(|c| c.status.is_failure() && c.expected)));
+    let others = run.cells().filter(|cell| !cell.status.is_failure()).filter_map(|cell| {
+        let fields = [
+            words::subject(&cell.key),
+            cell.key.workload.clone(),
+            outcome(cell),
+            cell.detail.clone()?,
+        ];
+        Some(Row::of(&cell.key.strategy, fields))
+    });
+    let others = Table::block(["subject", "hazard", "outcome", "detail"], others);
+    blocks.extend(
+        others.map(|table| Block::Folded("What the other hazards saw".into(), vec![table])),
+    );
+    blocks
+}
+
+fn table<'a>(matrix: &Matrix<'a>, subjects: &[&Cell]) -> Option<Block> {
+    let header =
+        ["hazard".to_owned()].into_iter().chain(subjects.iter().map(|s| words::subject(&s.key)));
+    let rows = matrix.hazards.iter().map(|&hazard| {
+        let outcomes = subjects.iter().map(|s| matrix.cell(s, hazard).map_or("-".into(), outcome));
+        Row::new([hazard.to_owned()].into_iter().chain(outcomes).collect_vec())
+    });
+    Table::block(header, rows)
+}
+
+fn explain(cell: &Cell) -> impl Iterator<Item = Block> {
+    let detail = cell.detail.iter().map(|detail| format!(": {detail}")).join("");
+    let what =
+        format!("{}, {}, {}{detail}", words::subject(&cell.key), cell.key.workload, cell.status);
+    [Block::List(vec![what])].into_iter().chain(cell.repeat.clone().map(Block::Command))
+}
