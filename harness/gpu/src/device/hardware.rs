@@ -3,6 +3,7 @@
 use super::Device;
 use crate::vendor::{Event, Graph, Runtime, Stream};
 use crate::{Error, Settings};
+use itertools::Itertools;
 use std::collections::{BTreeSet, VecDeque};
 
 pub(crate) struct Hardware {
@@ -52,6 +53,16 @@ impl Hardware {
         Ok(hardware)
     }
 
+    /// Without events, a packet is known to have finished only once the stream is idle.
+    fn query(&mut self, packet: u64) -> Result<(), Error> {
+        match self.event(packet) {
+            Some(event) if event.has_fired()? => self.finished = packet,
+            None if self.stream.is_idle()? => self.finished = self.published,
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn event(&self, packet: u64) -> Option<&Event> {
         self.armed.get(packet.checked_sub(self.collected + 1)? as usize)
     }
@@ -95,13 +106,13 @@ impl Device for Hardware {
         Ok(())
     }
 
-    /// Without events, a packet is known to have finished only once the stream is idle.
     fn has_finished(&mut self, packet: u64) -> Result<bool, Error> {
-        if packet > self.finished {
-            match self.event(packet) {
-                Some(event) if event.has_fired()? => self.finished = packet,
-                None if self.stream.is_idle()? => self.finished = self.published,
-                _ => {}
+        // A query costs about as much as running a packet. Asking first about a later packet
+        // usually answers for all those that the ring will ask about next.
+        let later = packet.midpoint(self.published);
+        for asked in [later, packet].into_iter().dedup() {
+            if packet > self.finished {
+                self.query(asked)?;
             }
         }
         Ok(packet <= self.finished)
