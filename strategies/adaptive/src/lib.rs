@@ -1,0 +1,180 @@
+//! The per-thread table to use when you do not know your ids.
+//!
+//! Ids that are dense from 0 index an array, and all others go to a map. Each time the table grows,
+//! it moves the border between the two to suit the ids that it holds. Reads and creation take no
+//! lock and never call `malloc`, so both work in a signal handler and after a fork, and growth is
+//! spread over many creations so that none of them stalls.
+//!
+//! ```
+//! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//!
+//! static SAMPLES: tidstore_adaptive::Table<AtomicU64> = tidstore_adaptive::table();
+//!
+//! std::thread::scope(|scope| {
+//!     for _ in 0..4 {
+//!         scope.spawn(|| SAMPLES.own(AtomicU64::default).map(|n| n.fetch_add(1, Relaxed)));
+//!     }
+//! });
+//! let mut total = 0;
+//! SAMPLES.for_each(|_id, n| total += n.load(Relaxed));
+//! assert_eq!(total, 4);
+//! ```
+//!
+//! # How it grows
+//!
+//! A table is a chain of generations, each an array and a map. One rule holds throughout: **an id's
+//! value is in its first slot along the chain that is not closed.** Creation is one exchange on that
+//! slot. A generation that is out of room gets a successor; then one thread at a time, the mover,
+//! copies its values on and closes its empty slots, a batch per creation. When that is done the
+//! successor becomes current. Nobody but a remover waits for the mover: if it is interrupted, the
+//! chain merely stays longer.
+
+mod generation;
+mod mover;
+mod shape;
+mod visit;
+
+use generation::{Generation, Pinned};
+use mover::Mover;
+use std::ptr;
+use tidstore::raw::sync::Ordering::Acquire;
+use tidstore::raw::sync::{AtomicPtr, yield_now};
+use tidstore::raw::{Lazy, Slot, State, Value, Window};
+use tidstore::{Id, Refusal, Strategy, const_unless_loom};
+
+/// A table on [`Adaptive`].
+pub type Table<T> = tidstore::Table<T, Adaptive>;
+
+const_unless_loom! {
+    /// An empty table, also for a `static`. It takes no memory until it has a value.
+    pub fn table<T>() -> Table<T> {
+        // SAFETY: a new strategy is empty.
+        unsafe { Table::on(Adaptive::new()) }
+    }
+}
+
+/// An array for dense ids and a map for the rest.
+pub struct Adaptive {
+    /// The current generation's array, one load nearer.
+    array: Window,
+    /// Null until the first generation is made current.
+    current: AtomicPtr<Generation>,
+    /// Owns the chain. Readers are not tracked, so no generation is freed before the table.
+    first: Lazy<Generation>,
+    mover: Mover,
+}
+
+impl Default for Adaptive {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Adaptive {
+    const_unless_loom! {
+        fn new() -> Self {
+            Self { array: Window::new(), current: AtomicPtr::new(ptr::null_mut()), first: Lazy::new(), mover: Mover::new() }
+        }
+    }
+
+    #[inline(always)]
+    fn made_current(&self) -> Option<&Generation> {
+        // SAFETY: it is null or in the chain. Acquire pairs with the mover's release, so all that
+        // was copied into the generation is visible.
+        unsafe { self.current.load(Acquire).as_ref() }
+    }
+
+    /// Where the chain starts for every search.
+    fn current(&self) -> Option<&Generation> {
+        self.made_current().or_else(|| self.first.get())
+    }
+
+    /// Keeps the current generation, and so all later ones, from being discarded.
+    fn pin(&self) -> Option<Pinned<'_>> {
+        loop {
+            if let Some(pinned) = self.current()?.pin() {
+                return Some(pinned);
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_slowly(&self, id: Id) -> Option<Value> {
+        loop {
+            let start = self.current()?;
+            let found = start.find(id);
+            // A retired map may have been discarded under us, and then holds nothing.
+            if found.is_some() || !start.was_retired() {
+                return found;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn publish_slowly(&self, id: Id, value: Value) -> Result<Value, Refusal> {
+        if self.first.get().is_none() {
+            self.first.fill(Generation::first_for(id)?)?;
+        }
+        let pinned = self.pin().expect("there is a generation");
+        let winner = pinned.publish(id, value)?;
+        let unsettled = pinned.next.get().is_some() || self.made_current().is_none();
+        drop(pinned);
+        if let Some(turn) = unsettled.then(|| self.mover.try_turn(self)).flatten() {
+            // A failure leaves the work for the next creation; this one has succeeded.
+            let _ = turn.advance();
+        }
+        Ok(winner)
+    }
+}
+
+// SAFETY: by the rule in the crate's documentation. A slot is decided by one exchange from empty,
+// all threads walk the chain in the same order, and slots order what is published through them.
+unsafe impl Strategy for Adaptive {
+    const NAME: &'static str = "adaptive";
+    const ABOUT: &'static str =
+        "the default: an array where ids are dense and a map elsewhere, lock-free";
+
+    #[inline(always)]
+    fn get(&self, id: Id) -> Option<Value> {
+        let slot = self.array.slot(id).or_else(|| self.made_current()?.mapped_slot(id));
+        slot.and_then(Slot::get).or_else(|| self.get_slowly(id))
+    }
+
+    #[inline]
+    fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
+        // Arrays are never discarded, so this needs no pin.
+        match self.array.slot(id).map(|slot| slot.offer(State::Full(value))) {
+            Some(State::Full(winner)) => Ok(winner),
+            _ => self.publish_slowly(id, value),
+        }
+    }
+
+    unsafe fn remove(&self, id: Id) -> Option<Value> {
+        self.get(id)?;
+        let turn = loop {
+            match self.mover.try_turn(self) {
+                Some(turn) => break turn,
+                None => yield_now(),
+            }
+        };
+        turn.remove(id)
+    }
+
+    #[inline]
+    fn visit(&self, mut each: impl FnMut(Id, Value)) {
+        if let Some(pinned) = self.pin() {
+            visit::chain(&pinned, &mut each);
+        }
+    }
+}
+
+impl Drop for Adaptive {
+    fn drop(&mut self) {
+        // Link by link: a long chain would overflow the stack if each dropped the next.
+        let mut link = std::mem::take(&mut self.first);
+        while let Some(generation) = link.get_mut() {
+            link = std::mem::take(&mut generation.next);
+        }
+    }
+}

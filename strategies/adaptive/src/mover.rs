@@ -1,0 +1,132 @@
+//! Moving values on to the next generation, one thread at a time.
+
+use crate::Adaptive;
+use crate::generation::Generation;
+use std::ptr;
+use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release};
+use tidstore::raw::sync::{AtomicPtr, AtomicU32};
+use tidstore::raw::{Slot, State, Value};
+use tidstore::{Id, Refusal, const_unless_loom};
+
+/// Slots of an array, and entries of a map, that one creation moves: each a few microseconds' work.
+const ARRAY_BATCH: usize = if cfg!(loom) { 2 } else { 2048 };
+const MAP_BATCH: usize = if cfg!(loom) { 3 } else { 256 };
+
+const NOBODY: u32 = 0;
+
+/// The right to move values.
+pub(crate) struct Mover {
+    /// The process whose thread holds it. After a fork that thread is gone, and the child takes over;
+    /// every step can be repeated.
+    holder: AtomicU32,
+    /// The oldest generation that is not discarded. Null stands for the first.
+    oldest_kept: AtomicPtr<Generation>,
+}
+
+impl Mover {
+    const_unless_loom! {
+        pub(crate) fn new() -> Self {
+            Self { holder: AtomicU32::new(NOBODY), oldest_kept: AtomicPtr::new(ptr::null_mut()) }
+        }
+    }
+
+    /// `None` if another thread has the turn, or the code that this signal handler interrupted.
+    pub(crate) fn try_turn<'a>(&self, table: &'a Adaptive) -> Option<Turn<'a>> {
+        let (process, holder) = (std::process::id(), self.holder.load(Relaxed));
+        let taken = holder != process
+            && self.holder.compare_exchange(holder, process, Acquire, Relaxed).is_ok();
+        taken.then(|| Turn(table))
+    }
+}
+
+/// While this lives, no other thread moves, removes or discards anything.
+pub(crate) struct Turn<'a>(&'a Adaptive);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.mover.holder.store(NOBODY, Release);
+    }
+}
+
+impl Turn<'_> {
+    /// Moves one batch, and makes the successor current if that was the last.
+    pub(crate) fn advance(&self) -> Result<(), Refusal> {
+        let Some(old) = self.0.current() else { return Ok(()) };
+        match old.next.get() {
+            None => self.make_current(old),
+            Some(new) if move_batch(old, new)? => {
+                self.make_current(new);
+                old.retire();
+                self.discard_retired(new);
+            }
+            Some(_) => {}
+        }
+        Ok(())
+    }
+
+    fn make_current(&self, generation: &Generation) {
+        // SAFETY: arrays never get shorter along the chain, the table keeps them all, and we have
+        // the turn.
+        unsafe { self.0.array.show(generation.array()) };
+        self.0.current.store(ptr::from_ref(generation).cast_mut(), Release);
+    }
+
+    /// What is pinned now is left for the next growth.
+    fn discard_retired(&self, current: &Generation) {
+        let oldest_kept = &self.0.mover.oldest_kept;
+        // SAFETY: it is null or in the chain.
+        let oldest =
+            unsafe { oldest_kept.load(Relaxed).as_ref() }.or(self.0.first.get()).unwrap_or(current);
+        let kept = oldest.chain().find(|generation| !generation.try_discard()).unwrap_or(current);
+        oldest_kept.store(ptr::from_ref(kept).cast_mut(), Relaxed);
+    }
+
+    /// Takes the value of `id` out of every generation that a later call can reach.
+    pub(crate) fn remove(&self, id: Id) -> Option<Value> {
+        let (mut removed, mut last) = (None, None);
+        for generation in self.0.current()?.chain() {
+            // A slot that was copied on is closed, as the mover will not come back to it.
+            if let Some(slot) = generation.slot(id).filter(|slot| slot.get().is_some()) {
+                if let Some(earlier) = last.replace(slot).filter(|&earlier| !ptr::eq(earlier, slot))
+                {
+                    earlier.set(State::Closed);
+                }
+                removed = slot.get();
+            }
+        }
+        last?.set(State::Empty);
+        removed
+    }
+}
+
+/// Whether `old` has now been moved entirely.
+fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
+    let array = if new.array().len() > old.array().len() { old.array() } else { &[] };
+    let mut moved = old.writes.moved.load(Relaxed);
+
+    let slots = array.iter().zip(new.array()).skip(moved).take(ARRAY_BATCH);
+    moved += slots.len();
+    for (from, to) in slots {
+        if let Some(value) = value_or_close(from) {
+            to.set(State::Full(value));
+        }
+    }
+    if let Some(first) = moved.checked_sub(array.len()) {
+        for entry in old.map.iter().skip(first).take(MAP_BATCH) {
+            if let Some(id) = Generation::seal(entry)
+                && let Some(value) = value_or_close(&entry.slot)
+            {
+                new.receive(id, value)?;
+            }
+            moved += 1;
+        }
+    }
+    old.writes.moved.store(moved, Relaxed);
+    Ok(moved == array.len() + old.map.len())
+}
+
+/// A full slot stays as it is, and right, for readers who have not yet seen the successor.
+#[inline]
+fn value_or_close(slot: &Slot) -> Option<Value> {
+    slot.get().or_else(|| slot.offer(State::Closed).value())
+}

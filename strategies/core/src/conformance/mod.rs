@@ -1,0 +1,72 @@
+//! The tests that every strategy must pass. [`conformance!`](crate::conformance!) runs them all.
+
+#[cfg(not(loom))]
+pub mod behaviour;
+#[cfg(not(loom))]
+pub mod model;
+#[cfg(loom)]
+pub mod races;
+#[cfg(not(loom))]
+pub mod threads;
+
+/// Defines a test for each part of the contract: `tidstore::conformance!(MyStrategy);`.
+///
+/// Under `--cfg loom` it defines the loom models instead. Those see the atomics and locks that the
+/// strategy takes from [`crate::raw::sync`].
+#[macro_export]
+macro_rules! conformance {
+    ($strategy:ty) => {
+        $crate::conformance_tests!($strategy);
+    };
+    ($strategy:ty; $($module:ident: $($test:ident)+;)+) => {
+        $($(
+            #[test]
+            fn $test() {
+                $crate::conformance::$module::$test::<$strategy>();
+            }
+        )+)+
+    };
+}
+
+#[cfg(not(loom))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! conformance_tests {
+    ($strategy:ty) => {
+        $crate::conformance!($strategy;
+            behaviour:
+                extreme_ids_are_stored_or_refused
+                values_keep_their_address
+                an_initialiser_may_panic
+                an_initialiser_or_visitor_may_use_the_table
+                each_value_is_dropped_once
+                values_of_any_size_and_alignment_fit
+                a_group_is_finalised_once_before_any_drop;
+            model:
+                random_operations_match_a_map;
+            threads:
+                racing_creators_agree
+                growth_hides_nothing_from_readers_and_visitors
+                taking_one_id_disturbs_no_other
+                own_values_outlive_threads_and_share_no_cache_line
+                own_slots_follow_bound_ids;
+        );
+    };
+}
+
+#[cfg(loom)]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! conformance_tests {
+    ($strategy:ty) => {
+        $crate::conformance!($strategy;
+            races:
+                loom_racing_creators_agree
+                loom_growth_hides_nothing_from_a_reader
+                loom_growth_loses_no_write
+                loom_a_visit_during_growth_sees_each_value_once
+                loom_a_value_taken_during_growth_stays_gone
+                loom_a_reused_slot_misleads_no_reader;
+        );
+    };
+}

@@ -1,0 +1,120 @@
+//! The contract on real threads.
+#![allow(missing_docs, reason = "each test's name says what it shows")]
+
+use super::behaviour::dense;
+use crate::{Id, Strategy, Table, thread};
+use std::collections::{HashMap, HashSet};
+use std::ptr;
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+const ROUNDS: usize = 20;
+
+/// Dense ids with scattered ones among them, as far as `S` takes them.
+fn mixed_ids<S: Strategy>() -> Vec<Id> {
+    let scattered = |n: Id| if n.is_multiple_of(2) { 10_000 + n * 37 } else { n << 40 };
+    dense::<S>(3000).flat_map(|n| [n, scattered(n)]).filter(|&id| id <= S::MAX_ID).collect()
+}
+
+/// Runs `work` on `count` threads that start together.
+fn together<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    let (start, work) = (&Barrier::new(count), &work);
+    std::thread::scope(|scope| {
+        let spawn = |n| {
+            scope.spawn(move || {
+                start.wait();
+                work(n)
+            })
+        };
+        Vec::from_iter((0..count).map(spawn))
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
+    })
+}
+
+pub fn racing_creators_agree<S: Strategy>() {
+    let ids = mixed_ids::<S>();
+    for _ in 0..ROUNDS {
+        let table = Table::<usize, S>::new();
+        let seen = together(3, |n| {
+            Vec::from_iter(ids.iter().map(|&id| *table.get_or_create(id, || n).unwrap()))
+        });
+        let kept = Vec::from_iter(ids.iter().map(|&id| *table.get(id).unwrap()));
+        assert!(seen.iter().all(|values| *values == kept));
+    }
+}
+
+pub fn growth_hides_nothing_from_readers_and_visitors<S: Strategy>() {
+    let ids = mixed_ids::<S>();
+    for _ in 0..ROUNDS {
+        let (table, created) = (Table::<Id, S>::new(), AtomicUsize::new(0));
+        let grow = || {
+            for &id in &ids {
+                let outcome = table.get_or_create(id, || id);
+                created.fetch_add(1, SeqCst);
+                assert_eq!(outcome, Ok(&id));
+            }
+        };
+        let watch = || loop {
+            let present = &ids[..created.load(SeqCst)];
+            let mut visited = HashSet::new();
+            table.for_each(|id, &value| assert!(id == value && visited.insert(id), "id {id}"));
+            for id in present {
+                assert!(visited.contains(id) && table.get(*id) == Some(id), "id {id}");
+            }
+            if present.len() == ids.len() {
+                break;
+            }
+        };
+        together(2, |n| if n == 0 { grow() } else { watch() });
+    }
+}
+
+pub fn taking_one_id_disturbs_no_other<S: Strategy>() {
+    let (ids, table) = (mixed_ids::<S>(), Table::<Id, S>::new());
+    together(3, |n| {
+        let ours = Vec::from_iter(ids.iter().copied().skip(n).step_by(3));
+        for wave in ours.chunks(50).cycle().take(10 * ROUNDS) {
+            table.fill(wave.iter().copied(), |id| id).unwrap();
+            for &id in wave {
+                // SAFETY: only this thread uses this id, and nobody visits.
+                assert_eq!(unsafe { table.take_shared(id) }, Some(id));
+                assert_eq!(table.get(id), None);
+            }
+        }
+    });
+    table.for_each(|id, _| panic!("id {id} was taken"));
+}
+
+pub fn own_values_outlive_threads_and_share_no_cache_line<S: Strategy>() {
+    let tables = [(); 40].map(|()| Table::<Id, S>::new());
+    let neighbours = Table::<Id, S>::new();
+    let line = |value: &Id| ptr::from_ref(value).addr() / 128;
+    let ids = together(8, |_| {
+        for (table, n) in tables.iter().zip(dense::<S>(40).cycle()) {
+            assert_eq!(table.get_own(), None);
+            assert_eq!(table.own(thread::id), Ok(&thread::id()));
+            assert_eq!(table.get_own(), Some(&thread::id()));
+            neighbours.get_or_create(n, || n).unwrap();
+        }
+        thread::id()
+    });
+    let mut owners = HashMap::new();
+    for (table, &id) in tables.iter().flat_map(|table| ids.iter().map(move |id| (table, id))) {
+        let value = table.get(id).unwrap();
+        assert!(*value == id && *owners.entry(line(value)).or_insert(id) == id);
+    }
+    neighbours.for_each(|_, value| assert!(!owners.contains_key(&line(value))));
+}
+
+pub fn own_slots_follow_bound_ids<S: Strategy>() {
+    let table = Table::<Id, S>::new();
+    table.fill([S::MAX_ID], |id| id).unwrap();
+    together(1, |_| {
+        assert_eq!(table.get_own(), None, "a thread with no id yet owns nothing");
+        assert_ne!(table.own(|| 0), Ok(&S::MAX_ID));
+        thread::bind(S::MAX_ID);
+        assert_eq!((table.own(|| 0), table.get_own()), (Ok(&S::MAX_ID), Some(&S::MAX_ID)));
+    });
+}

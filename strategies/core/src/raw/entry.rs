@@ -1,0 +1,82 @@
+//! The entries of an open-addressed map, and the order in which they are probed.
+
+use super::sync::AtomicU64;
+use super::{Slot, Zeroed};
+use crate::Id;
+
+/// An id and its slot.
+#[derive(Debug, Default)]
+#[repr(align(16))]
+pub struct Entry {
+    /// Whose slot this is. How it is claimed is up to the map.
+    pub id: AtomicU64,
+    /// The slot.
+    pub slot: Slot,
+}
+
+// SAFETY: both fields are atomics that default to zero.
+unsafe impl Zeroed for Entry {
+    fn zeroed() -> Self {
+        Self::default()
+    }
+}
+
+/// A fixed hash whose high bits depend on all of the id's, so that strides and alignments do not
+/// show through.
+#[inline(always)]
+pub fn mix(id: Id) -> u64 {
+    /// 2^64 over the golden ratio.
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let once = id.wrapping_mul(ODD);
+    (once ^ once >> 32).wrapping_mul(ODD)
+}
+
+/// Where a map of `len` entries starts to look for `id`: below `len`, unless that is 0.
+#[inline(always)]
+fn home(id: Id, len: usize) -> usize {
+    // Each size hashes differently. Otherwise copying a map into a smaller one, in the order of a
+    // visit, would pile all ids up at one end.
+    ((u128::from(mix(id ^ len as u64)) * len as u128) >> 64) as usize
+}
+
+/// Gives `step` each entry in the order in which `id` is sought, until it returns something.
+#[inline(always)]
+pub fn probe<'a, R>(
+    entries: &'a [Entry],
+    id: Id,
+    mut step: impl FnMut(&'a Entry) -> Option<R>,
+) -> Option<R> {
+    let home = home(id, entries.len());
+    let mut at = home;
+    loop {
+        if let Some(found) = step(entries.get(at)?) {
+            return Some(found);
+        }
+        at = if at + 1 == entries.len() { 0 } else { at + 1 };
+        if at == home {
+            return None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_stride_piles_ids_up() {
+        const IDS: u64 = 4096;
+        for stride in (0..52).map(|bit| 1 << bit).chain([0x80_1000, 1_000_000, 4096 * 33]) {
+            let mut taken = vec![false; 2 * IDS as usize];
+            let mut probes = 0;
+            for id in (0..IDS).map(|n| n * stride) {
+                let mut at = home(id, taken.len());
+                while std::mem::replace(&mut taken[at], true) {
+                    (at, probes) = ((at + 1) % taken.len(), probes + 1);
+                }
+            }
+            // A random hash takes 0.5 extra probes per id at this load.
+            assert!(probes < IDS, "stride {stride}: {probes} extra probes");
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The parts that strategies are built from. None of them locks or calls `malloc`.
+
+mod entry;
+mod memory;
+mod slot;
+pub mod sync;
+mod window;
+
+pub use entry::{Entry, mix, probe};
+pub use memory::{Array, Lazy, Zeroed};
+pub use slot::{Slot, State, Value, visit_slots};
+pub use window::Window;

@@ -1,0 +1,61 @@
+//! The one trait that a table design implements.
+
+use crate::Id;
+use crate::raw::Value;
+
+/// Why a table did not create a value. The table stays usable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The id is beyond what the strategy stores.
+    #[error("id {id} is past the largest id, {max}")]
+    PastLimit {
+        /// The refused id.
+        id: Id,
+        /// The largest id that is accepted.
+        max: Id,
+    },
+    /// The system gave no memory.
+    #[error("out of memory")]
+    OutOfMemory,
+    /// A table that gives no reasons said no.
+    #[error("the table declined id {0}")]
+    Declined(Id),
+}
+
+/// A concurrent index from ids to values that it does not own. [`crate::Table`] does the rest.
+///
+/// # Safety
+///
+/// [`crate::Table`] dereferences and frees what these methods return, so:
+///
+/// - An id holds at most one value, from the `publish` that returns it first until `remove`. No
+///   method returns any other value for that id.
+/// - Publishing a value happens before any method returns it (release and acquire, or a lock).
+/// - If `publish` returns an error or another value, or panics, it has not stored `value`.
+/// - `visit` gives no id twice, and `default` is empty.
+pub unsafe trait Strategy: Default + Send + Sync + 'static {
+    /// The name in commands and results.
+    const NAME: &'static str;
+    /// The design, in a line.
+    const ABOUT: &'static str;
+    /// The largest id that `publish` is called with. The table refuses larger ones.
+    const MAX_ID: Id = Id::MAX;
+
+    /// The value of `id`, which may be any id at all.
+    fn get(&self, id: Id) -> Option<Value>;
+
+    /// Stores `value` unless `id` has one, and returns the one that it now has.
+    fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal>;
+
+    /// Forgets and returns the value of `id`, which may be any id at all.
+    ///
+    /// # Safety
+    ///
+    /// No `visit`, and no other call with this id, may overlap this one.
+    unsafe fn remove(&self, id: Id) -> Option<Value>;
+
+    /// Gives `each` every value that is stored throughout the call. `each` may call `get`,
+    /// `publish` and `visit`.
+    fn visit(&self, each: impl FnMut(Id, Value));
+}

@@ -1,0 +1,196 @@
+//! The safe face of every strategy.
+
+use crate::raw::Value;
+use crate::values::{self, Placement};
+use crate::{Id, Refusal, Strategy, local, thread};
+use std::marker::PhantomData;
+use std::{fmt, mem};
+
+/// One value per id. Values keep their address, and outlive the thread that made them.
+///
+/// Threads share a table only if they can share its values:
+///
+/// ```compile_fail,E0277
+/// fn share<S: tidstore::Strategy>(table: &tidstore::Table<std::cell::Cell<u8>, S>) {
+///     std::thread::scope(|scope| drop(scope.spawn(|| table.get(0).is_some())));
+/// }
+/// ```
+///
+/// and a table never passes for one of shorter-lived values, which could then be put into it:
+///
+/// ```compile_fail
+/// use tidstore::{Strategy, Table};
+/// fn shorten<'a, S: Strategy>(table: &'a Table<&'static str, S>) -> &'a Table<&'a str, S> {
+///     table
+/// }
+/// ```
+pub struct Table<T, S: Strategy> {
+    strategy: S,
+    values: PhantomData<*mut T>,
+}
+
+// SAFETY: the table owns its values, so moving it moves them.
+unsafe impl<T: Send, S: Strategy> Send for Table<T, S> {}
+// SAFETY: a shared table shares its values, and lets one thread make what another drops.
+unsafe impl<T: Send + Sync, S: Strategy> Sync for Table<T, S> {}
+
+impl<T, S: Strategy> Table<T, S> {
+    /// An empty table.
+    pub fn new() -> Self {
+        Self { strategy: S::default(), values: PhantomData }
+    }
+
+    /// A table on a strategy that was built in a constant, for a `static`.
+    ///
+    /// # Safety
+    ///
+    /// `strategy` is empty.
+    pub const unsafe fn on(strategy: S) -> Self {
+        Self { strategy, values: PhantomData }
+    }
+
+    /// The value of `id`, from any thread.
+    #[inline(always)]
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.strategy.get(id).map(|value| self.lend(value))
+    }
+
+    /// The value of `id`, made by `init` if there is none. It may lie beside other ids' values.
+    ///
+    /// Racing callers may each run `init`; one value is published and the others are dropped.
+    /// `init` may panic, or use this table.
+    #[inline]
+    pub fn get_or_create(&self, id: Id, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
+        match self.get(id) {
+            Some(value) => Ok(value),
+            None => self.create(id, Placement::Packed, init),
+        }
+    }
+
+    /// The calling thread's value, if it has one.
+    #[inline(always)]
+    pub fn get_own(&self) -> Option<&T> {
+        let id = local::cached_id();
+        // Testing the id last lets the compiler drop the test wherever the strategy has already
+        // bounded the id.
+        match self.get(id) {
+            Some(value) if id != local::NO_ID => Some(value),
+            _ => self.get_own_slowly(),
+        }
+    }
+
+    #[cold]
+    fn get_own_slowly(&self) -> Option<&T> {
+        self.get(local::assigned_id()?)
+    }
+
+    /// The calling thread's value, made by `init` if there is none. A value made here shares no
+    /// cache line with another thread's.
+    #[inline(always)]
+    pub fn own(&self, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
+        let id = local::cached_id();
+        match self.get(id) {
+            Some(value) if id != local::NO_ID => Ok(value),
+            _ => self.create_own(init),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn create_own(&self, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
+        let id = thread::id();
+        self.get(id).map_or_else(|| self.create(id, Placement::Apart, init), Ok)
+    }
+
+    #[inline]
+    fn create(
+        &self,
+        id: Id,
+        placement: Placement,
+        init: impl FnOnce() -> T,
+    ) -> Result<&T, Refusal> {
+        if id > S::MAX_ID {
+            return Err(Refusal::PastLimit { id, max: S::MAX_ID });
+        }
+        let ours = values::store(init(), placement)?;
+        let published = self.strategy.publish(id, ours);
+        if published != Ok(ours) {
+            // SAFETY: it was stored as a `T` just now, and nobody else has seen it.
+            drop(unsafe { values::take::<T>(ours) });
+        }
+        published.map(|value| self.lend(value))
+    }
+
+    /// Creates a value for each of `ids` that has none. A refusal keeps those made before it.
+    pub fn fill(
+        &self,
+        ids: impl IntoIterator<Item = Id>,
+        mut init: impl FnMut(Id) -> T,
+    ) -> Result<(), Refusal> {
+        ids.into_iter().try_for_each(|id| self.get_or_create(id, || init(id)).map(drop))
+    }
+
+    /// Visits, once each and in no set order, every value that is there throughout the call.
+    /// Other threads, and `each` itself, may create values meanwhile.
+    #[inline]
+    pub fn for_each<'a>(&'a self, mut each: impl FnMut(Id, &'a T)) {
+        self.strategy.visit(|id, value| each(id, self.lend(value)));
+    }
+
+    /// Takes the value of `id` out.
+    pub fn take(&mut self, id: Id) -> Option<T> {
+        // SAFETY: `&mut self` excludes every other call and reference.
+        unsafe { self.take_shared(id) }
+    }
+
+    /// Takes the value of `id` out of a shared table, to free an exited thread's data.
+    ///
+    /// # Safety
+    ///
+    /// Nobody else is using that value: no reference to it is alive, and no call that could return
+    /// one (a visit, or any call for this id) overlaps this one. Calls for other ids may.
+    pub unsafe fn take_shared(&self, id: Id) -> Option<T> {
+        // SAFETY: the caller excludes the calls that `remove` forbids. Once removed, the value is a
+        // `T` that only we can reach.
+        unsafe { self.strategy.remove(id).map(|value| values::take(value)) }
+    }
+
+    /// Takes every value out, in no set order, and frees the table's memory.
+    pub fn drain(&mut self) -> impl Iterator<Item = (Id, T)> + use<T, S> {
+        let mut all = Vec::new();
+        // SAFETY: each is a `T`, is visited once, and leaves the table with the old strategy.
+        mem::take(&mut self.strategy)
+            .visit(|id, value| all.push((id, unsafe { values::take(value) })));
+        all.into_iter()
+    }
+
+    #[inline(always)]
+    fn lend(&self, value: Value) -> &T {
+        // SAFETY: the strategy holds only what `create` stored as a `T`. It is freed only through
+        // `&mut self`, or by a caller who promises that no reference is alive.
+        unsafe { value.as_ptr().cast().as_ref() }
+    }
+}
+
+impl<T, S: Strategy> Drop for Table<T, S> {
+    fn drop(&mut self) {
+        // SAFETY: each is a `T`, is visited once, and is never reached through the table again.
+        self.strategy.visit(|_, value| drop(unsafe { values::take::<T>(value) }));
+    }
+}
+
+impl<T, S: Strategy> Default for Table<T, S> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: fmt::Debug, S: Strategy> fmt::Debug for Table<T, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut map = f.debug_map();
+        self.for_each(|id, value| {
+            map.entry(&id, value);
+        });
+        map.finish()
+    }
+}

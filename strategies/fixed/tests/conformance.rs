@@ -1,0 +1,3 @@
+//! The suite that every strategy passes. Under `--cfg loom` it is the loom models.
+
+tidstore::conformance!(tidstore_fixed::Fixed);
