@@ -5,13 +5,13 @@ use memmap2::MmapRaw;
 use std::fmt::{self, Write};
 use std::fs::File;
 use std::io;
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 const NOTE_BYTES: usize = 2048;
 
 #[repr(C)]
 struct Page {
-    progress: AtomicU64,
+    advanced: AtomicU8,
     note_len: AtomicUsize,
     note: [AtomicU8; NOTE_BYTES],
 }
@@ -24,18 +24,24 @@ impl Board {
         MmapRaw::map_raw(file).map(Self)
     }
 
+    #[inline]
     fn page(&self) -> &Page {
         // SAFETY: the mapping is page-aligned and as long as a `Page`, which is all atomics and
         // valid for any bytes.
         unsafe { &*self.0.as_ptr().cast() }
     }
 
+    /// Nearly always only a read, so that threads being timed do not contend for the page.
+    #[inline]
     pub(crate) fn advance(&self) {
-        self.page().progress.fetch_add(1, Relaxed);
+        if self.page().advanced.load(Relaxed) == 0 {
+            self.page().advanced.store(1, Relaxed);
+        }
     }
 
-    pub(crate) fn progress(&self) -> u64 {
-        self.page().progress.load(Relaxed)
+    /// Whether the child has advanced since the last call.
+    pub(crate) fn has_advanced(&self) -> bool {
+        self.page().advanced.swap(0, Relaxed) != 0
     }
 
     pub(crate) fn write_note(&self, note: fmt::Arguments<'_>) {

@@ -125,7 +125,7 @@ impl Child {
         }
         line.clear();
         // Counting polls, not reading a clock, keeps a suspended machine from looking like a hang.
-        let (mut seen, mut stalled) = (self.board.progress(), Duration::ZERO);
+        let mut stalled = Duration::ZERO;
         while !interrupted() {
             match self.socket.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
@@ -134,9 +134,7 @@ impl Child {
                 Err(e) if e.kind() == ErrorKind::WouldBlock => {}
                 _ => return Err(self.crash()),
             }
-            let now = self.board.progress();
-            stalled = if now == seen { stalled + POLL } else { Duration::ZERO };
-            seen = now;
+            stalled = if self.board.has_advanced() { Duration::ZERO } else { stalled + POLL };
             if stalled >= self.limits.stall {
                 return Err(Failure::Hung(format!("no progress for {stalled:?}{}", self.step())));
             }

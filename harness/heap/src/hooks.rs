@@ -1,0 +1,184 @@
+//! The wrappers round glibc's allocator.
+
+use crate::pages;
+use libc::{c_int, c_void, off_t};
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU64, Ordering::Relaxed};
+
+unsafe extern "C" {
+    safe fn __libc_malloc(bytes: usize) -> *mut c_void;
+    safe fn __libc_calloc(count: usize, size: usize) -> *mut c_void;
+    safe fn __libc_memalign(align: usize, bytes: usize) -> *mut c_void;
+    fn __libc_realloc(block: *mut c_void, bytes: usize) -> *mut c_void;
+    fn __libc_free(block: *mut c_void);
+}
+
+const METERING: u8 = 1;
+const QUARANTINING: u8 = 2;
+
+static MODE: AtomicU8 = AtomicU8::new(0);
+static CALLS: AtomicU64 = AtomicU64::new(0);
+static LIVE_BYTES: AtomicI64 = AtomicI64::new(0);
+
+thread_local! {
+    static COUNTING: Cell<bool> = const { Cell::new(false) };
+    static STACK_LEFT_OUT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// What freed memory is filled with under [`quarantine`]: not null, and not an address.
+const POISON: u8 = 0xa5;
+
+fn mode_has(flag: u8) -> bool {
+    MODE.load(Relaxed) & flag != 0
+}
+
+pub(crate) fn start_metering() {
+    MODE.fetch_or(METERING, Relaxed);
+}
+
+pub(crate) fn live_bytes() -> i64 {
+    LIVE_BYTES.load(Relaxed)
+}
+
+/// Calls for memory so far, within [`count`] and under a meter.
+pub fn calls() -> u64 {
+    CALLS.load(Relaxed)
+}
+
+/// Runs `work`, with the calling thread's allocations counted if a meter is running.
+pub fn count<R>(work: impl FnOnce() -> R) -> R {
+    if mode_has(METERING) && !STACK_LEFT_OUT.replace(true) {
+        pages::leave_out_stack();
+    }
+    with_counting(true, work)
+}
+
+/// Within [`count`], runs the harness's own `work` uncounted.
+pub fn ignore<R>(work: impl FnOnce() -> R) -> R {
+    with_counting(false, work)
+}
+
+fn with_counting<R>(counting: bool, work: impl FnOnce() -> R) -> R {
+    let before = COUNTING.replace(counting);
+    let result = work();
+    COUNTING.set(before);
+    result
+}
+
+/// While this is on, freed memory is poisoned and never reused, and `realloc` always moves, so that a
+/// use after free reads nonsense every time.
+pub fn quarantine(on: bool) {
+    match on {
+        true => MODE.fetch_or(QUARANTINING, Relaxed),
+        false => MODE.fetch_and(!QUARANTINING, Relaxed),
+    };
+}
+
+/// The end of a counted block: a mark that tells it from other blocks, and the bytes asked for.
+type Trailer = [usize; 2];
+
+fn mark(block: *mut c_void) -> usize {
+    !block.addr().rotate_left(usize::BITS / 2)
+}
+
+/// # Safety
+///
+/// `block` is a live block, and so at least as large as a trailer.
+unsafe fn trailer(block: *mut c_void) -> *mut Trailer {
+    // SAFETY: as the caller promises. Usable sizes are whole words.
+    unsafe { block.byte_add(libc::malloc_usable_size(block) - size_of::<Trailer>()).cast() }
+}
+
+#[inline(always)]
+fn allocate(bytes: usize, real: impl FnOnce(usize) -> *mut c_void) -> *mut c_void {
+    if !(mode_has(METERING) && COUNTING.get()) {
+        return real(bytes);
+    }
+    let block = real(bytes.saturating_add(size_of::<Trailer>()));
+    if !block.is_null() {
+        CALLS.fetch_add(1, Relaxed);
+        LIVE_BYTES.fetch_add(bytes as i64, Relaxed);
+        // SAFETY: the block is live, and has room for the trailer after the caller's bytes.
+        unsafe { trailer(block).write([mark(block), bytes]) };
+    }
+    block
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn malloc(bytes: usize) -> *mut c_void {
+    allocate(bytes, |bytes| __libc_malloc(bytes))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+    allocate(count.saturating_mul(size), |bytes| __libc_calloc(1, bytes))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn memalign(align: usize, bytes: usize) -> *mut c_void {
+    allocate(bytes, |bytes| __libc_memalign(align, bytes))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn aligned_alloc(align: usize, bytes: usize) -> *mut c_void {
+    memalign(align, bytes)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn posix_memalign(block: &mut std::mem::MaybeUninit<*mut c_void>, align: usize, bytes: usize) -> c_int {
+    if !align.is_power_of_two() || align < size_of::<usize>() {
+        return libc::EINVAL;
+    }
+    if block.write(memalign(align, bytes)).is_null() { libc::ENOMEM } else { 0 }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
+    // SAFETY: `old` is null or live, as for the real one, and the copy fits both blocks.
+    unsafe {
+        if MODE.load(Relaxed) == 0 {
+            return __libc_realloc(old, bytes);
+        }
+        let new = malloc(bytes);
+        if !new.is_null() && !old.is_null() {
+            ptr::copy_nonoverlapping(old.cast::<u8>(), new.cast(), bytes.min(libc::malloc_usable_size(old)));
+            free(old);
+        }
+        new
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn free(block: *mut c_void) {
+    // SAFETY: `block` is null or live, as for the real one.
+    unsafe {
+        if MODE.load(Relaxed) != 0 && !block.is_null() {
+            let trailer = trailer(block);
+            if (*trailer)[0] == mark(block) {
+                LIVE_BYTES.fetch_sub((*trailer)[1] as i64, Relaxed);
+                // Volatile, or the compiler drops a store to memory that is about to be freed.
+                trailer.write_volatile([0; 2]);
+            }
+            if mode_has(QUARANTINING) {
+                return block.cast::<u8>().write_bytes(POISON, libc::malloc_usable_size(block));
+            }
+        }
+        __libc_free(block);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mmap(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> *mut c_void {
+    if mode_has(METERING) && COUNTING.get() {
+        CALLS.fetch_add(1, Relaxed);
+    }
+    // SAFETY: the caller's own call, passed on.
+    unsafe { libc::syscall(libc::SYS_mmap, at, bytes, access as i64, flags as i64, file as i64, offset) as *mut c_void }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mmap64(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> *mut c_void {
+    // SAFETY: the same function under its other name.
+    unsafe { mmap(at, bytes, access, flags, file, offset) }
+}

@@ -1,0 +1,35 @@
+//! `papaya`, pinned for each call.
+
+use rustc_hash::FxBuildHasher;
+use tidstore::subject::{Payload, Store};
+use tidstore::{Id, Refusal};
+
+crate::peer!(Papaya, "papaya", "a hash map with lock-free reads and deferred reclamation", {});
+
+pub struct Table<T>(papaya::HashMap<Id, T, FxBuildHasher>);
+
+impl<T: Payload> Store<T> for Table<T> {
+    #[inline(always)]
+    fn with<R>(&self, id: Id, then: impl FnOnce(&T) -> R) -> Option<R> {
+        self.0.pin().get(&id).map(then)
+    }
+
+    #[inline(always)]
+    fn with_or_create<R>(
+        &self,
+        id: Id,
+        init: impl FnOnce() -> T,
+        then: impl FnOnce(&T) -> R,
+    ) -> Result<R, Refusal> {
+        Ok(then(self.0.pin().get_or_insert_with(id, init)))
+    }
+
+    #[inline(always)]
+    fn for_each(&self, mut each: impl FnMut(Id, &T)) {
+        self.0.pin().iter().for_each(|(&id, value)| each(id, value));
+    }
+
+    unsafe fn remove(&self, id: Id) -> bool {
+        self.0.pin().remove(&id).is_some()
+    }
+}
