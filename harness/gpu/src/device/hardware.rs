@@ -6,6 +6,9 @@ use crate::{Error, Settings};
 use itertools::Itertools;
 use std::collections::{BTreeSet, VecDeque};
 
+/// About a second of work. A longer backlog would make the synchronise look like a hang.
+const MOST_IN_FLIGHT: u64 = 1 << 20;
+
 pub(crate) struct Hardware {
     runtime: &'static Runtime,
     stream: Stream,
@@ -82,6 +85,9 @@ impl Device for Hardware {
 
     /// A launch's last batch can have any size, so it goes as the largest graphs that fit.
     fn publish(&mut self, mut packets: u64) -> Result<(), Error> {
+        if self.published - self.finished >= MOST_IN_FLIGHT {
+            self.drain()?;
+        }
         self.published += packets;
         while packets > 0 {
             let graph = self.graphs.iter_mut().find(|graph| graph.packets <= packets);
@@ -145,5 +151,22 @@ impl Device for Hardware {
         self.idle.extend(self.armed.drain(..));
         (self.published, self.finished, self.collected) = (0, 0, 0);
         self.origin.record(&self.stream)
+    }
+}
+
+#[cfg(all(test, feature = "hip"))]
+mod tests {
+    use super::*;
+
+    /// Reading an event's time fails until it has fired, so this fails if a wait does not block.
+    #[test]
+    #[ignore = "needs the HIP stand-in"]
+    fn a_wait_blocks_until_the_packet_can_be_collected() {
+        let mut device = Hardware::new(Runtime::hip().unwrap(), Settings::default()).unwrap();
+        for packet in 1..=100 {
+            device.publish(1).unwrap();
+            device.wait(packet).unwrap();
+            assert!(device.collect(packet).unwrap().is_some());
+        }
     }
 }
