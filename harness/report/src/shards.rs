@@ -53,7 +53,7 @@ fn join_selection(
     if missing > 0 {
         let which = few((1..=total).filter(|index| !present.contains(index)).map(name), missing);
         warnings.push(format!(
-            "Missing shards: {which}. Give every shard's results.json to `tidbench report`."
+            "Missing shards: {which}. `tidbench report` joins shards of one commit and selection."
         ));
     }
 

@@ -10,7 +10,7 @@ use crate::words;
 use goals::{Bound, GOALS, Goal, Measure};
 use itertools::Itertools;
 use tidbench_results::metric::INSTRUCTIONS;
-use tidbench_results::{Cell, Key, Metric};
+use tidbench_results::{Cell, Metric, Status};
 
 const HEADER: [&str; 8] =
     ["work", "target", "worst cell", "mean", "ours", "against", "worst at", "result"];
@@ -19,7 +19,8 @@ const HEADER: [&str; 8] =
 struct Point<'a> {
     ours: &'a Cell,
     rival: &'a Cell,
-    figure: Metric,
+    /// `None` where ours refused or failed, which misses any goal.
+    figure: Option<Metric>,
 }
 
 /// The table, and whether any row of it was measured.
@@ -37,12 +38,15 @@ pub fn table(run: Option<&Run>) -> (Vec<Block>, bool) {
 fn points<'a>(goal: &Goal, groups: &[Group<'a>]) -> Vec<Point<'a>> {
     let groups = groups.iter().filter(|group| (goal.applies)(&group.key));
     let metric = goal.measure.metric();
-    let groups = match Unit::of(metric) {
-        Unit::Nanoseconds => undisturbed(groups),
-        _ => groups.collect(),
-    };
+    let groups = if Unit::of(metric).is_timed() { undisturbed(groups) } else { groups.collect() };
     let points = groups.into_iter().filter_map(|group| {
-        let (ours, rival) = (group.best(metric, goal.ours)?, group.best(metric, goal.rival)?);
+        let rival = group.best(metric, goal.rival)?;
+        let Some(ours) = group.best(metric, goal.ours) else {
+            let gave_up = |cell: &&Cell| cell.status == Status::Refused || cell.is_fault();
+            let ours =
+                group.cells.iter().copied().filter(gave_up).find(|cell| (goal.ours)(cell))?;
+            return Some(Point { ours, rival, figure: None });
+        };
         let figure = match goal.measure {
             Measure::Lead(_) => compare::ratio([(rival, ours)], metric)?,
             Measure::Share(_) => compare::ratio([(ours, rival)], metric)?,
@@ -50,7 +54,7 @@ fn points<'a>(goal: &Goal, groups: &[Group<'a>]) -> Vec<Point<'a>> {
                 Metric::exact(ours.value(INSTRUCTIONS)? - rival.value(INSTRUCTIONS)?)
             }
         };
-        Some(Point { ours, rival, figure })
+        Some(Point { ours, rival, figure: Some(figure) })
     });
     points.collect()
 }
@@ -60,21 +64,23 @@ fn row(goal: &Goal, points: &[Point]) -> Row {
         Bound::AtLeast(bound) => (bound, -1.0),
         Bound::AtMost(bound) => (bound, 1.0),
     };
-    let excess = |point: &Point| sign * (point.figure.value - bound);
+    let excess =
+        |point: &Point| point.figure.as_ref().map_or(f64::INFINITY, |f| sign * (f.value - bound));
     let mut fields = vec![goal.work.to_owned(), goal.target.to_owned()];
     let Some(worst) = points.iter().max_by(|a, b| excess(a).total_cmp(&excess(b))) else {
         fields.resize(HEADER.len() - 1, String::new());
         fields.push("not measured".into());
         return Row::new(fields);
     };
-    let values = points.iter().map(|point| point.figure.value);
+    let values = points.iter().filter_map(|point| Some(point.figure.as_ref()?.value));
     let (unit, mean) = match goal.measure {
         Measure::ExtraInstructions => (Unit::Count, None),
         _ => (Unit::Ratio, geometric_mean(values).filter(|_| points.len() > 1)),
     };
     let missed = points.iter().filter(|point| excess(point) > 0.0).collect_vec();
-    let is_close =
-        |point: &Point| !point.figure.samples.is_empty() && side_of(&point.figure, bound).is_eq();
+    let is_close = |point: &Point| {
+        point.figure.iter().any(|f| !f.samples.is_empty() && side_of(f, bound).is_eq())
+    };
     let noise = match missed.is_empty() {
         true => points.iter().any(is_close),
         false => missed.iter().all(|point| is_close(point)),
@@ -85,13 +91,13 @@ fn row(goal: &Goal, points: &[Point]) -> Row {
         (0, total) => format!("met in all {total}"),
         (missed, total) => format!("missed in {missed} of {total}"),
     };
-    let place = Key { pattern: None, scheme: None, ..worst.ours.key.clone() };
+    let place = &worst.ours.key;
     fields.extend([
-        unit.show_interval(&worst.figure),
+        worst.figure.as_ref().map_or(worst.ours.status.to_string(), |f| unit.show_interval(f)),
         mean.map(|mean| unit.show(mean)).unwrap_or_default(),
         worst.ours.key.strategy.clone(),
         worst.rival.key.strategy.clone(),
-        format!("{}, {}", words::pattern(&worst.ours.key), words::setting(&place)),
+        format!("{}, {}", words::workload(place), words::setting(place)),
         format!("{result}{}", if noise { ", within noise" } else { "" }),
     ]);
     Row::new(fields)

@@ -23,6 +23,11 @@ impl Unit {
         }
     }
 
+    /// Whether a figure in this unit depends on the scheduler.
+    pub fn is_timed(self) -> bool {
+        matches!(self, Self::Nanoseconds | Self::PerSecond)
+    }
+
     /// About three significant digits, in the multiple of the unit that suits the value.
     pub fn show(self, value: f64) -> String {
         let (step, suffixes): (f64, &[&str]) = match self {

@@ -1,6 +1,8 @@
 //! Names and counts as they are shown.
 
 use itertools::Itertools;
+use std::fmt::Display;
+use std::hash::Hash;
 use tidbench_results::{Cell, Key};
 
 /// Lists in a sentence stop after this many items.
@@ -61,13 +63,13 @@ pub fn count(n: usize, noun: &str) -> String {
 }
 
 /// The first few of `total` items, and how many more there are.
-pub fn few(items: impl IntoIterator<Item = impl std::fmt::Display>, total: usize) -> String {
+pub fn few(items: impl IntoIterator<Item = impl Display>, total: usize) -> String {
     let shown = items.into_iter().take(FEW).join(", ");
     if total > FEW { format!("{shown} and {} more", total - FEW) } else { shown }
 }
 
 /// The distinct `items` as a short list.
-pub fn distinct<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
+pub fn distinct(items: impl IntoIterator<Item = impl Display + Clone + Eq + Hash>) -> String {
     let items = items.into_iter().unique().collect_vec();
     few(&items, items.len())
 }

@@ -15,6 +15,9 @@ const CURVE: Curve = Curve {
     metric: OPS_PER_S,
 };
 
+/// The HIP runtime's default. Of the pools measured, the nearest to it is drawn.
+const USUAL_POOL: u32 = 64;
+
 pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let figures =
         slice::by_workload(run, OPS_PER_S).into_iter().filter_map(|(workload, mut cells)| {
@@ -26,9 +29,17 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
             let policy =
                 |key: &Key| words::on_device(key.policy.as_deref().unwrap_or_default(), key);
             let charts = slice::split(cells, policy).into_iter().map(|(policy, cells)| {
+                let cells = cells
+                    .into_iter()
+                    .min_set_by_key(|cell| cell.key.pool.map(|pool| pool.abs_diff(USUAL_POOL)));
                 let (setting, cells) =
                     slice::fullest(&cells, |key| Key { batch: None, ..key.group() });
-                let subtitle = words::setting(&Key { policy: None, device: None, ..setting });
+                let subtitle = words::setting(&Key {
+                    policy: None,
+                    device: None,
+                    value_bytes: None,
+                    ..setting
+                });
                 CURVE.chart(policy, subtitle, &cells, palette)
             });
             let (name, title) =

@@ -21,6 +21,7 @@ pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
         let tiles = Tiles {
             title: matrix.title.into(),
             subtitle: String::new(),
+            corner: "",
             columns: matrix.subjects.iter().map(|subject| words::subject(&subject.key)).collect(),
             rows: rows.collect(),
             row_height: Tiles::COMPACT_ROW,

@@ -13,7 +13,7 @@ use tidbench_results::{Cell, Key, Status};
 
 const CAPTION: &str = "Each point is a mean over the cells that the strategy completed most often: \
     geometric, or arithmetic for counts. Timings of different runs were not interleaved, so they \
-    carry the machine's drift; `tidbench gate` judges a change.";
+    carry the machine's drift; only the gate judges a change.";
 
 /// A commit's cells that ran, by key. A later run of a cell replaces an earlier one.
 type Commit<'a> = HashMap<&'a Key, &'a Cell>;
@@ -53,10 +53,10 @@ fn chart(
     labels: &[String],
     palette: &Palette,
 ) -> Option<Lines> {
-    let keys = cells.iter().map(|cell| &cell.key).into_group_map_by(|key| key.strategy.as_str());
-    let series = palette.ranked(keys.keys().copied()).into_iter();
+    let cells = cells.iter().copied().into_group_map_by(|cell| cell.key.strategy.as_str());
+    let series = palette.ranked(cells.keys().copied()).into_iter();
     let series = series
-        .map(|(strategy, look)| Series { look, points: points(&keys[strategy], metric, commits) });
+        .map(|(strategy, look)| Series { look, points: points(&cells[strategy], metric, commits) });
     let series = series.filter(|series| series.points.len() > 1).collect_vec();
     let values = series.iter().flat_map(Series::values);
     let y = match Unit::of(metric) {
@@ -75,17 +75,19 @@ fn chart(
 
 /// Every point of a line is a mean over the same cells, so that a change of suite is not drawn as a
 /// change of speed. A commit that lacks one of them has no point.
-fn points(keys: &[&Key], metric: &str, commits: &[Commit]) -> Vec<Point> {
+fn points(cells: &[&Cell], metric: &str, commits: &[Commit]) -> Vec<Point> {
     let is_count = Unit::of(metric) == Unit::Count;
     let value = |commit: &Commit, key: &Key| {
         commit.get(key)?.value(metric).filter(|&v| is_count || v > 0.0)
     };
-    let steady = keys
-        .iter()
-        .max_set_by_key(|key| commits.iter().filter_map(|commit| value(commit, key)).count());
+    let steady = cells.iter().max_set_by_key(|cell| {
+        (commits.iter().filter_map(|commit| value(commit, &cell.key)).count(), !cell.oversubscribed)
+    });
+    let is_oversubscribed =
+        Unit::of(metric).is_timed() && steady.iter().any(|cell| cell.oversubscribed);
     let points = (0..).zip(commits).filter_map(|(x, commit)| {
         let values: Vec<f64> =
-            steady.iter().map(|key| value(commit, key)).collect::<Option<_>>()?;
+            steady.iter().map(|cell| value(commit, &cell.key)).collect::<Option<_>>()?;
         let y = if is_count {
             values.iter().sum::<f64>() / values.len() as f64
         } else {
@@ -94,7 +96,7 @@ fn points(keys: &[&Key], metric: &str, commits: &[Commit]) -> Vec<Point> {
         Some(Point {
             x: f64::from(x),
             outcome: Outcome::Measured { y, interval: None },
-            is_oversubscribed: false,
+            is_oversubscribed,
         })
     });
     points.collect()

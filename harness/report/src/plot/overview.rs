@@ -5,14 +5,14 @@ use super::{Figure, Palette, Panel};
 use crate::compare::{geometric_mean, is_contender};
 use crate::ranking::Contest;
 use crate::run::Run;
-use crate::words::{count, distinct, position};
+use crate::words::{distinct, position};
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 use tidbench_results::Status;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
 
 /// The ratios to the best at which a tile takes the next colour.
-const STEPS: [f64; Tile::WORST] = [1.25, 2.0, 3.0, 5.0, 10.0];
+const STEPS: [f64; Tile::WORST] = [1.2, 2.0, 3.0, 5.0, 10.0];
 
 pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let groups = run.groups();
@@ -22,13 +22,17 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let chosen = if real.is_empty() { modelled } else { real };
     let workloads = distinct(chosen.iter().map(|contest| contest.workload.as_str()));
 
-    let both = [("Time", "over the fastest", NS_PER_OP), ("Memory", "over the smallest", BYTES)];
+    let both = [
+        ("Time", "over the fastest; lower is better", NS_PER_OP),
+        ("Memory", "over the smallest; lower is better", BYTES),
+    ];
     let panels = both.iter().filter_map(|(title, subtitle, metric)| {
         grid(title, subtitle, &chosen, metric, palette, Tiles::ROOMY_ROW)
     });
     let caption = format!(
-        "Each figure is a strategy's cost over the best one's at the same point, so 1.0 is best: the \
-         geometric mean over thread counts, sizes and workloads ({workloads})."
+        "Each figure is a strategy's cost over the best one's at the same point, so 1.0× is best: the \
+         geometric mean over thread counts, sizes and workloads ({workloads}). Circles are bundled \
+         strategies, squares published crates and triangles plug-ins."
     );
     let overview = Figure::new(
         "overview",
@@ -112,13 +116,19 @@ fn grid(
                 .map(|&pattern| records.get(&(strategy, pattern)).and_then(tile))
                 .collect(),
         });
-    let subtitle = if most > 1 {
-        format!("{subtitle}, in {}", count(most, "workload"))
-    } else {
-        subtitle.into()
-    };
+    let subtitle = subtitle.to_owned();
     let columns = patterns.iter().map(|pattern| pattern.to_string()).collect();
-    Some(Tiles { title: title.into(), subtitle, columns, rows: rows.collect(), row_height }.panel())
+    Some(
+        Tiles {
+            title: title.into(),
+            subtitle,
+            corner: "",
+            columns,
+            rows: rows.collect(),
+            row_height,
+        }
+        .panel(),
+    )
 }
 
 fn tile(record: &Record) -> Option<Tile> {
@@ -128,8 +138,11 @@ fn tile(record: &Record) -> Option<Tile> {
         (None, _) => refused.then(Tile::refused),
         (Some(behind), _) => {
             let decimals = usize::from(behind < STEPS[STEPS.len() - 1]);
-            let text = format!("{behind:.decimals$}{}", if refused { "†" } else { "" });
-            Some(Tile::graded(text, STEPS.partition_point(|&step| step < behind)))
+            let figure = format!("{behind:.decimals$}");
+            // Tiles that read the same take the same colour.
+            let shown = figure.parse().unwrap_or(behind);
+            let text = format!("{figure}×{}", if refused { "†" } else { "" });
+            Some(Tile::graded(text, STEPS.partition_point(|&step| step < shown)))
         }
     }
 }

@@ -52,8 +52,16 @@ fn map(title: String, cells: &[&Cell]) -> Panel {
     let Key { packets, launches, schedule, profiling, .. } = setting;
     let subtitle =
         words::setting(&Key { packets, launches, schedule, profiling, ..Key::default() });
-    let columns = batches.iter().map(|batch| format!("batch {batch}")).collect();
-    Tiles { title, subtitle, columns, rows: rows.collect(), row_height: Tiles::COMPACT_ROW }.panel()
+    let columns = batches.iter().map(|batch| batch.to_string()).collect();
+    Tiles {
+        title,
+        subtitle,
+        corner: "batch",
+        columns,
+        rows: rows.collect(),
+        row_height: Tiles::COMPACT_ROW,
+    }
+    .panel()
 }
 
 fn tile(cell: &Cell, pool: u32) -> Tile {

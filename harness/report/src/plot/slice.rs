@@ -74,7 +74,7 @@ impl Curve {
         cells: &[&Cell],
         palette: &Palette,
     ) -> Lines {
-        let is_timed = Unit::of(self.metric) != Unit::Bytes;
+        let is_timed = Unit::of(self.metric).is_timed();
         let strategies = palette.ranked(cells.iter().map(|cell| cell.key.strategy.as_str()));
         let series = strategies.into_iter().map(|(strategy, look)| {
             let points =

@@ -11,7 +11,7 @@ const MOST_ROWS: usize = 100;
 
 pub fn render(blocks: &[Block]) -> String {
     let mut text = String::new();
-    let mut follows_heading = true;
+    let mut previous = None;
     for block in blocks {
         let shown = match block {
             Block::Heading(title) => {
@@ -24,9 +24,13 @@ pub fn render(blocks: &[Block]) -> String {
             Block::Table(rows) => table(rows),
             Block::Folded(..) => continue,
         };
-        let gap = if follows_heading || matches!(block, Block::Command(_)) { "" } else { "\n" };
+        let gap = match (previous, block) {
+            (None | Some(&Block::Heading(_)), _) | (_, Block::Command(_)) => "",
+            (Some(Block::List(_) | Block::Command(_)), Block::List(_)) => "",
+            _ => "\n",
+        };
         text.extend([gap, &shown, "\n"]);
-        follows_heading = matches!(block, Block::Heading(_));
+        previous = Some(block);
     }
     text
 }

@@ -2,7 +2,7 @@
 
 use crate::compare::{self, Group};
 use crate::document::{Block, Row, Table, headed};
-use crate::run::Run;
+use crate::run::{Run, is_probe};
 use crate::units::Unit;
 use crate::words::{self, count};
 use itertools::Itertools;
@@ -25,7 +25,10 @@ type Show = fn(Unit, &Metric) -> String;
 /// Every cell of a narrow selection, a table to a workload.
 pub fn brief(run: &Run) -> Vec<Block> {
     let show: Show = |unit, figure| unit.show(figure.value);
-    by_workload(run, show).into_iter().flat_map(|(name, blocks)| headed(&name, blocks)).collect()
+    by_workload(run.groups(), show)
+        .into_iter()
+        .flat_map(|(name, blocks)| headed(&name, blocks))
+        .collect()
 }
 
 /// Every cell that ran, with intervals on times and bytes in full.
@@ -35,7 +38,11 @@ pub fn exact(run: &Run) -> Vec<Block> {
         Unit::Nanoseconds => unit.show_interval(figure),
         _ => unit.show(figure.value),
     };
-    by_workload(run, show).into_iter().map(|(name, blocks)| Block::Folded(name, blocks)).collect()
+    let ran = run.measurements().filter(|cell| cell.status != Status::Unsupported);
+    by_workload(Group::all(ran), show)
+        .into_iter()
+        .map(|(name, blocks)| Block::Folded(name, blocks))
+        .collect()
 }
 
 /// The cells of GPU probes, a table to a probe.
@@ -48,13 +55,12 @@ pub fn probes<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
     probes.collect()
 }
 
-fn by_workload(run: &Run, show: Show) -> Vec<(String, Vec<Block>)> {
-    let groups = run.groups();
+fn by_workload(groups: Vec<Group>, show: Show) -> Vec<(String, Vec<Block>)> {
     let workloads = groups.iter().chunk_by(|group| words::workload(&group.key));
-    let workloads = workloads.into_iter().filter_map(|(name, groups)| {
+    let workloads = workloads.into_iter().map(|(name, groups)| {
         let cells = groups.flat_map(fastest_first).collect_vec();
         let title = format!("{name}: {}", count(cells.len(), "cell"));
-        (!cells.is_empty()).then(|| (title, table(&cells, show)))
+        (title, table(&cells, show))
     });
     workloads.collect()
 }
@@ -62,7 +68,7 @@ fn by_workload(run: &Run, show: Show) -> Vec<(String, Vec<Block>)> {
 /// A group's cells, each with its time over the floor's.
 fn fastest_first<'a>(group: &Group<'a>) -> Vec<(&'a Cell, Option<Metric>)> {
     let time = |cell| compare::figure(cell, NS_PER_OP).map_or(f64::INFINITY, |time| time.value);
-    let cells = group.cells.iter().copied().filter(|cell| cell.status != Status::Unsupported);
+    let cells = group.cells.iter().copied();
     let cells = cells.sorted_by(|a, b| time(a).total_cmp(&time(b))).map(|cell| {
         let floor = group.floor_for(cell).filter(|_| cell.origin != Origin::Floor);
         (cell, compare::ratio(floor.map(|floor| (cell, floor)), NS_PER_OP))
@@ -104,11 +110,13 @@ fn table(cells: &[(&Cell, Option<Metric>)], show: Show) -> Vec<Block> {
         let figure =
             |name: &&str| cell.metrics.get(*name).map(|figure| show(Unit::of(name), figure));
         fields.extend(metrics.iter().map(|name| figure(name).unwrap_or_default()));
+        let saw = cell.detail.clone().filter(|_| is_probe(cell) && cell.status == Status::Ok);
+        fields.push(saw.unwrap_or_default());
         Row::of(&cell.key.strategy, fields)
     });
     let crowded = cells.iter().any(|(cell, _)| cell.oversubscribed);
     let crowded = crowded.then(|| "* marks more threads than cores".to_owned());
     let caption = Some(same.chain(crowded).join(", ")).filter(|caption| !caption.is_empty());
-    let table = Table::block(header.chain(metrics.iter().copied()), rows);
+    let table = Table::block(header.chain(metrics.iter().copied()).chain(["detail"]), rows);
     caption.map(Block::Text).into_iter().chain(table).collect()
 }

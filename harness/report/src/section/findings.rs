@@ -96,8 +96,7 @@ fn refusals(run: &Run) -> Vec<String> {
     let refused = run.measurements().filter(|cell| cell.status == Status::Refused);
     let refused = refused.into_group_map_by(|cell| &cell.key.strategy).into_iter();
     let sentences = refused.sorted_by_key(|(strategy, _)| *strategy).map(|(strategy, cells)| {
-        let patterns = cells.iter().map(|cell| words::pattern(&cell.key)).collect_vec();
-        let patterns = distinct(patterns.iter().map(String::as_str));
+        let patterns = distinct(cells.iter().map(|cell| words::pattern(&cell.key)));
         format!("{strategy} refused an id in {}, on {patterns}.", count(cells.len(), "cell"))
     });
     sentences.collect()

@@ -75,7 +75,7 @@ pub fn verdict(run: &Run) -> String {
     let checked = count(subjects(&mut run.cells()).len(), "subject");
     match (faulty.is_empty(), expected) {
         (false, _) => {
-            format!("Check failed: {faults} in {}.", distinct(faulty.iter().map(String::as_str)))
+            format!("Check failed: {faults} in {}.", distinct(&faulty))
         }
         (true, 0) => format!("Check passed: no fault in {checked}."),
         (true, _) => format!("Check passed: no fault in {checked}, beyond {expected} expected."),

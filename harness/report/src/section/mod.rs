@@ -11,10 +11,9 @@ mod winners;
 
 use crate::document::{Block, list};
 use crate::run::{Kind, Run, is_probe};
-use tidbench_results::Status;
 
-/// Up to this many cells that ran are few enough to show one by one.
-const FEW_CELLS: usize = 64;
+/// Up to this many cells are few enough to show one by one.
+const FEW_CELLS: usize = 80;
 
 /// The run's answer: its verdict, where it has one, and the conclusions of its command.
 pub fn lead(run: &Run) -> Vec<Block> {
@@ -39,12 +38,11 @@ pub fn evidence(run: &Run) -> Vec<Block> {
         Kind::Gate => gate::changes(run),
         Kind::Check => hazards::blocks(run),
         Kind::Advice | Kind::Measurement | Kind::Probe => {
-            let ran = run.measurements().filter(|cell| cell.status != Status::Unsupported);
-            let is_narrow = ran.count() <= FEW_CELLS;
+            let is_narrow = run.measurements().count() <= FEW_CELLS;
             let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };
             blocks.extend(winners::blocks(run));
             blocks.extend(cells::probes(run.cells().filter(|cell| is_probe(cell))));
-            blocks.extend(setbacks::blocks(run));
+            blocks.extend(setbacks::blocks(run, is_narrow));
             blocks
         }
     }

@@ -1,11 +1,11 @@
 //! Cells that failed, were refused or were skipped, gathered by their reason.
 
-use crate::document::{Block, headed, list};
+use crate::document::{Block, headed};
 use crate::run::Run;
 use crate::words::{self, count, distinct};
 use itertools::Itertools;
 use std::collections::BTreeMap;
-use tidbench_results::{Cell, Origin, Status};
+use tidbench_results::{Cell, Key, Origin, Status};
 
 /// Further reasons under one heading are folded.
 const MOST_REASONS: usize = 10;
@@ -18,11 +18,13 @@ pub fn verdict(run: &Run) -> Option<String> {
     }
 }
 
-pub fn blocks(run: &Run) -> Vec<Block> {
+/// What peers cannot do is only counted, unless the run `is_narrow`.
+pub fn blocks(run: &Run, is_narrow: bool) -> Vec<Block> {
     let topic = |heading, wanted: &dyn Fn(&Cell) -> bool| {
         headed(heading, gathered(run.cells().filter(|cell| wanted(cell))))
     };
-    let is_beyond_peer = |cell: &Cell| matches!(cell.origin, Origin::Peer | Origin::Floor);
+    let is_beyond_peer =
+        |cell: &Cell| !is_narrow && matches!(cell.origin, Origin::Peer | Origin::Floor);
     let is_unsupported = |cell: &Cell| cell.status == Status::Unsupported;
     let mut blocks = topic("Failures", &Cell::is_fault);
     blocks.extend(topic("Expected failures", &|cell| cell.status.is_failure() && cell.expected));
@@ -59,31 +61,23 @@ fn gathered<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
 
 fn explain(cells: &[&Cell]) -> Vec<Block> {
     let first = cells[0];
-    let all = |name: fn(&Cell) -> String| {
-        distinct(cells.iter().map(|c| name(c)).collect_vec().iter().map(String::as_str))
+    let keys = || cells.iter().map(|cell| &cell.key);
+    let what = if cells.len() == 1 {
+        format!("{}: {}", words::name(first), first.status)
+    } else {
+        // A failure that a ring policy exists to show is the policy's, and not the strategy's.
+        let policy = |key: &Key| key.policy.clone().filter(|_| first.expected);
+        let subjects =
+            distinct(keys().map(|key| policy(key).unwrap_or_else(|| words::subject(key))));
+        let mut place = distinct(keys().map(words::workload));
+        if first.key.pattern.is_some() {
+            place += &format!(", on {}", distinct(keys().map(words::pattern)));
+        }
+        format!("{subjects}: {} in {} cells of {place}", first.status, cells.len())
     };
-    let place = match cells.len() {
-        1 => words::name(first),
-        n => format!(
-            "{} in {n} cells of {}",
-            all(|cell| cell
-                .key
-                .policy
-                .clone()
-                .filter(|_| cell.expected)
-                .unwrap_or_else(|| words::subject(&cell.key))),
-            all(|cell| words::workload(&cell.key)),
-        ),
-    };
-    let patterns =
-        distinct(cells.iter().filter(|_| cells.len() > 1).filter_map(|c| c.key.pattern.as_deref()));
-    let patterns = if patterns.is_empty() { patterns } else { format!(" on {patterns}") };
-    let such_as =
-        if cells.iter().map(|cell| &cell.detail).all_equal() { ":" } else { ", such as:" };
-    let reason = first.detail.iter().map(|detail| format!("{such_as} {detail}")).join("");
+    let label =
+        if cells.iter().map(|cell| &cell.detail).all_equal() { "Reason" } else { "For example" };
+    let reason = first.detail.iter().map(|detail| format!(". {label}: {detail}")).join("");
     let repeat = first.repeat.clone().filter(|_| first.is_fault()).map(Block::Command);
-    list([format!("{} {place}{patterns}{reason}", first.status)])
-        .into_iter()
-        .chain(repeat)
-        .collect()
+    [Block::List(vec![what + &reason])].into_iter().chain(repeat).collect()
 }

@@ -1,6 +1,6 @@
 //! The winner of each workload and pattern.
 
-use crate::compare::side_of;
+use crate::compare::{geometric_mean, side_of};
 use crate::document::{Block, Row, Table, headed};
 use crate::ranking::Contest;
 use crate::run::Run;
@@ -17,14 +17,23 @@ const LONGEST_PATTERN: usize = 40;
 pub fn blocks(run: &Run) -> Vec<Block> {
     let groups = run.groups();
     let contests = Contest::all(&groups);
-    let header =
-        ["workload", "pattern", "fastest", "over floor", "best peer", "peer's time", "smallest"];
+    let header = [
+        "workload",
+        "pattern",
+        "fastest",
+        "time",
+        "over floor",
+        "best peer",
+        "peer's time",
+        "smallest",
+    ];
     let Some(table) = Table::block(header, contests.iter().filter_map(row)) else {
         return Vec::new();
     };
     let mut key = String::from(
-        "Ratios are geometric means over thread counts and sizes. The fastest is the best of those \
-         that completed the most points; a tie means that the paired 95% interval cannot part them.",
+        "Times, per operation, and ratios are geometric means over thread counts and sizes. The fastest \
+         is the best of those that completed the most points; a tie means that the paired 95% \
+         interval cannot part them.",
     );
     if groups.iter().any(|group| group.is_oversubscribed()) {
         key += " Points with more threads than cores count only in rows marked *, which have no others.";
@@ -34,7 +43,8 @@ pub fn blocks(run: &Run) -> Vec<Block> {
 
 fn row(contest: &Contest) -> Option<Row> {
     let entries = contest.entries(NS_PER_OP);
-    let [winner, _rival, ..] = entries.as_slice() else { return None };
+    let winner = entries.first()?;
+    let time = geometric_mean(winner.cells.iter().filter_map(|(cell, _)| cell.value(NS_PER_OP)))?;
     let over_floor = contest.over_floor(winner.strategy).map(|ratio| Unit::Ratio.show(ratio.value));
     let peer = contest.best_peer(&entries, winner.strategy).map(|(peer, ratio)| {
         let tie = if side_of(&ratio, 1.0).is_eq() { " (tie)" } else { "" };
@@ -48,6 +58,7 @@ fn row(contest: &Contest) -> Option<Row> {
         format!("{}{}", contest.workload, if contest.is_oversubscribed() { " *" } else { "" }),
         clip(&contest.pattern, LONGEST_PATTERN),
         names(&contest.winners(&entries, NS_PER_OP)),
+        Unit::Nanoseconds.show(time),
         over_floor.unwrap_or_default(),
         peer,
         peers_time,

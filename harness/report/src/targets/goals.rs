@@ -74,7 +74,17 @@ const DENSE: Goal = twice_the_best_peer("lookup, dense and two-ended", |key| {
 });
 const FIRST_TOUCH: Goal = twice_the_best_peer("first-touch", |key| key.workload == "first-touch");
 
-pub const GOALS: [Goal; 13] = [
+const DEFAULT: Goal = Goal {
+    work: "one default, on every pattern and workload",
+    target: "adaptive takes at most 1.25× the time of our best",
+    applies: |key| key.device.is_none(),
+    ours: |cell| is_one_of(cell, Origin::Bundled, &["adaptive"]),
+    rival: is_unlimited,
+    measure: Measure::Share(NS_PER_OP),
+    bound: Bound::AtMost(1.25),
+};
+
+pub const GOALS: [Goal; 14] = [
     Goal {
         target: "2× as fast as thread_local",
         rival: |cell| is_one_of(cell, Origin::Peer, &["thread_local"]),
@@ -133,13 +143,10 @@ pub const GOALS: [Goal; 13] = [
         bound: Bound::AtMost(1.0),
         ..DENSE
     },
+    DEFAULT,
     Goal {
-        work: "one default, lookup and own on every pattern",
-        target: "adaptive takes at most 1.25× the time of our best",
+        work: "one default, in lookup and own alone",
         applies: |key| matches!(key.workload.as_str(), "lookup" | "own"),
-        ours: |cell| is_one_of(cell, Origin::Bundled, &["adaptive"]),
-        rival: is_unlimited,
-        measure: Measure::Share(NS_PER_OP),
-        bound: Bound::AtMost(1.25),
+        ..DEFAULT
     },
 ];

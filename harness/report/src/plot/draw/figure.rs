@@ -1,8 +1,10 @@
 //! Panels under a title, a caption and a legend.
 
-use super::pen::{Font, GAP, LINE, Panel};
+use super::font::Font;
+use super::panel::Panel;
+use super::pen::GAP;
 use crate::words::printable;
-use maud::{Markup, PreEscaped, html};
+use maud::{PreEscaped, html};
 
 /// Panels wrap at about the width of a README on GitHub.
 const WIDEST_ROW: i32 = 1060;
@@ -51,39 +53,27 @@ impl Figure {
     pub fn file(&self, name: &str) -> String {
         let mut trial = Flow::new(WIDEST_ROW);
         trial.place(&self.panels, MARGIN);
-        let width = trial.right.max(NARROWEST).max(TITLE.width(&self.title));
+        let width = trial.right.max(NARROWEST);
 
         let mut flow = Flow::new(width);
-        flow.place(
-            &[paragraph(&self.title, TITLE, width), paragraph(&self.caption, CAPTION, width)],
-            0,
-        );
+        flow.place(&[Panel::paragraph(&self.title, TITLE, width)], GAP / 2);
+        flow.place(&[Panel::paragraph(&self.caption, CAPTION, width)], GAP);
         flow.place(&self.legend, 0);
-        flow.bottom += GAP;
+        flow.bottom += 2 * GAP;
         flow.place(&self.panels, MARGIN);
-        flow.place(&[paragraph(&self.source, Font::NOTE, width)], 0);
-        let (width, height) = (width + 2 * MARGIN, flow.bottom + MARGIN);
+        flow.place(&[Panel::paragraph(&self.source, Font::NOTE, width)], 0);
+        let (width, height) = (width + 2 * MARGIN, flow.bottom + 2 * MARGIN);
         let svg = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height)
                 viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
                 font-family="Helvetica, Arial, sans-serif" font-size=(Font::BODY.size) {
                 title { (self.title) }
                 rect x=(-MARGIN) y=(-MARGIN) width=(width) height=(height) fill="#FFFFFF" {}
-                @for panel in flow.placed { (panel) }
+                (PreEscaped(flow.elements))
             }
         };
         format!("{}{}\n", signature(name), svg.into_string())
     }
-}
-
-fn paragraph(text: &str, font: Font, width: i32) -> Panel {
-    let lines = textwrap::wrap(text, font.chars_in(width));
-    let step = font.size + GAP - 1;
-    let mut panel = Panel::new(width, step * lines.len() as i32 + GAP);
-    panel.draw(None, |pen| {
-        (0..).zip(&lines).for_each(|(row, line)| pen.text(line, (0, row * step + LINE / 2), font));
-    });
-    panel
 }
 
 /// Lays panels out as words are laid out in lines.
@@ -91,12 +81,12 @@ struct Flow {
     width: i32,
     right: i32,
     bottom: i32,
-    placed: Vec<Markup>,
+    elements: String,
 }
 
 impl Flow {
     fn new(width: i32) -> Self {
-        Self { width, right: 0, bottom: 0, placed: Vec::new() }
+        Self { width, right: 0, bottom: 0, elements: String::new() }
     }
 
     fn place(&mut self, panels: &[Panel], gap: i32) {
@@ -105,9 +95,7 @@ impl Flow {
             if x > 0 && x + panel.width > self.width {
                 (x, y) = (0, self.bottom);
             }
-            self.placed.push(html! {
-                g transform={ "translate(" (x) " " (y) ")" } { (PreEscaped(&panel.elements)) }
-            });
+            self.elements += &panel.at((x, y));
             self.right = self.right.max(x + panel.width);
             self.bottom = self.bottom.max(y + panel.height + gap);
             x += panel.width + gap;

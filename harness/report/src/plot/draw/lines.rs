@@ -1,6 +1,8 @@
 //! A line for each strategy, with the points where it gave up in a strip below.
 
-use super::pen::{FADED, Font, GAP, GRID, LINE, MARKER, Panel, Pen, Shape};
+use super::font::Font;
+use super::panel::Panel;
+use super::pen::{FADED, GAP, GRID, LINE, MARKER, Pen, Shape};
 use super::scale::Axis;
 use crate::plot::palette::Look;
 use itertools::Itertools;
@@ -8,8 +10,8 @@ use plotters::style::RGBColor;
 use tidbench_results::{Origin, Status};
 
 const WIDTH: i32 = 340;
-const ACROSS: (i32, i32) = (72, WIDTH - 2 * GAP);
-const TOP: i32 = 2 * LINE + GAP;
+const ACROSS: (i32, i32) = (76, WIDTH - 2 * GAP);
+const TOP: i32 = GAP;
 const BOTTOM: i32 = TOP + 170;
 const CROWDED: RGBColor = RGBColor(0xF3, 0xF0, 0xE8);
 
@@ -83,12 +85,11 @@ impl Lines {
                 self.crosses(pen, index, &strips);
             });
         }
-        panel
+        panel.headed(&self.title, &self.subtitle)
     }
 
     fn frame(&self, pen: &Pen, strips: &[Status], foot: i32) {
         let (left, right) = ACROSS;
-        pen.heading(&self.title, &self.subtitle);
         let crowded = self.points().filter(|point| point.is_oversubscribed);
         if let Some(x) = crowded.map(|point| self.x.place(point.x, ACROSS)).min() {
             pen.rectangle((x - 2 * GAP, TOP), (right, BOTTOM), CROWDED);
@@ -105,22 +106,8 @@ impl Lines {
             pen.text(&status.to_string(), (left - GAP, y + LINE / 2), Font::BODY.flush_right());
         }
         pen.line([(left, TOP), (left, foot), (right, foot)], FADED, 1);
-        let mut free = 0;
-        for (value, label) in &self.x.ticks {
-            let (x, half) = (self.x.place(*value, ACROSS), Font::NOTE.width(label) / 2);
-            let centre = x.min(WIDTH - half);
-            if centre - half >= free {
-                pen.line([(x, foot), (x, foot + MARKER)], FADED, 1);
-                pen.text(label, (centre, foot + LINE - MARKER), Font::NOTE.centred());
-                free = centre + half + 2;
-            }
-        }
-        pen.text(
-            &self.x.title,
-            (left.midpoint(right), foot + 2 * LINE - MARKER),
-            Font::BODY.centred(),
-        );
-        pen.upright_text(&self.y.title, (GAP, TOP.midpoint(BOTTOM)), Font::BODY.centred());
+        self.x.draw_below(pen, ACROSS, foot);
+        pen.upright_text(&self.y.title, (LINE / 2, TOP.midpoint(BOTTOM)), Font::BODY.centred());
     }
 
     fn line(&self, pen: &Pen, series: &Series) {

@@ -1,7 +1,9 @@
 //! Three kinds of chart, and the figure that holds them. Nothing here knows about cells.
 
 mod figure;
+mod font;
 mod lines;
+mod panel;
 mod pen;
 mod ranges;
 mod scale;
@@ -9,7 +11,8 @@ mod tiles;
 
 pub use figure::{Figure, signature};
 pub use lines::{Lines, Outcome, Point, Series};
-pub use pen::{Panel, Shape};
+pub use panel::Panel;
+pub use pen::Shape;
 pub use ranges::{Range, RangeRow, Ranges};
 pub use scale::Axis;
 pub use tiles::{Tile, TileRow, Tiles};

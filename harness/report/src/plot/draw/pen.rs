@@ -1,10 +1,9 @@
-//! Text and shapes, drawn by plotters into a panel of a figure.
+//! Text and shapes, drawn by plotters .
 
-use crate::plot::palette::Look;
-use crate::words::{clip, printable};
+use super::font::Font;
+use crate::words::printable;
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub type At = (i32, i32);
 
@@ -18,10 +17,6 @@ pub const MARKER: i32 = 4;
 /// The space between things that belong together.
 pub const GAP: i32 = 6;
 
-/// plotters divides a font's size by this when it writes SVG.
-const PLOTTERS_FONT_SCALE: f64 = 1.24;
-/// A character's width over the font's size. No font is loaded, so widths are generous estimates.
-const CHAR_WIDTH: f64 = 0.57;
 /// What plotters repeats on every element although it is the default or is inherited.
 const REDUNDANT: [&str; 6] = [
     r#" opacity="1""#,
@@ -33,46 +28,6 @@ const REDUNDANT: [&str; 6] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Font {
-    pub size: i32,
-    pub colour: RGBColor,
-    pub bold: bool,
-    pub anchor: HPos,
-}
-
-impl Font {
-    pub const BODY: Self = Self { size: 11, colour: INK, bold: false, anchor: HPos::Left };
-    pub const NOTE: Self = Self { colour: FADED, ..Self::BODY };
-    pub const HEADING: Self = Self { size: 13, bold: true, ..Self::BODY };
-
-    pub const fn centred(self) -> Self {
-        Self { anchor: HPos::Center, ..self }
-    }
-
-    pub const fn flush_right(self) -> Self {
-        Self { anchor: HPos::Right, ..self }
-    }
-
-    pub fn width(self, text: &str) -> i32 {
-        (printable(text).chars().count() as f64 * f64::from(self.size) * CHAR_WIDTH).ceil() as i32
-    }
-
-    pub fn chars_in(self, width: i32) -> usize {
-        (f64::from(width) / (f64::from(self.size) * CHAR_WIDTH)) as usize
-    }
-
-    fn style(self) -> TextStyle<'static> {
-        let weight = if self.bold { FontStyle::Bold } else { FontStyle::Normal };
-        let font = FontDesc::new(
-            FontFamily::SansSerif,
-            f64::from(self.size) * PLOTTERS_FONT_SCALE,
-            weight,
-        );
-        font.color(&self.colour).pos(Pos::new(self.anchor, VPos::Center))
-    }
-}
-
-#[derive(Clone, Copy)]
 pub enum Shape {
     Circle,
     Square,
@@ -81,61 +36,20 @@ pub enum Shape {
     Cross,
 }
 
-/// A rectangle of SVG elements that can be placed in a file or on the page.
-pub struct Panel {
-    pub width: i32,
-    pub height: i32,
-    pub elements: String,
-}
-
-impl Panel {
-    pub fn new(width: i32, height: i32) -> Self {
-        Self { width, height, elements: String::new() }
-    }
-
-    /// An entry of a legend: a sample drawn about its centre, and what it stands for.
-    pub fn key(label: &str, sample: impl FnOnce(&Pen, At)) -> Self {
-        const LONGEST: usize = 40;
-        let label = clip(label, LONGEST);
-        let mut panel = Self::new(LINE + Font::BODY.width(&label) + 2 * GAP, LINE + 2);
-        panel.draw(None, |pen| {
-            sample(pen, (LINE / 2, LINE / 2 + 1));
-            pen.text(&label, (LINE + 2, LINE / 2 + 1), Font::BODY);
-        });
-        panel
-    }
-
-    pub fn strategy_key((name, look): (&str, Look)) -> Self {
-        Self::key(name, |pen, at| pen.marker(look.shape, at, look.colour, true))
-    }
-
-    pub fn symbol_key(symbol: &str, meaning: &str) -> Self {
-        Self::key(meaning, |pen, at| pen.text(symbol, at, Font::BODY.centred()))
-    }
-
-    /// Adds a layer. The page's filter hides the layers of a strategy.
-    pub fn draw(&mut self, of: Option<Look>, draw: impl FnOnce(&Pen)) {
-        let mut svg = String::new();
-        let size = (self.width as u32, self.height as u32);
-        draw(&Pen(SVGBackend::with_string(&mut svg, size).into_drawing_area()));
-        // Between the root's two tags, plotters puts each tag and each text on a line of its own.
-        let lines = svg.lines().skip(1).filter(|line| *line != "</svg>");
-        let elements =
-            REDUNDANT.iter().fold(String::from_iter(lines), |svg, noise| svg.replace(noise, ""));
-        match of {
-            Some(look) => {
-                self.elements += &format!(r#"<g class="{}">{elements}</g>"#, look.class())
-            }
-            None => self.elements += &elements,
-        }
-    }
-}
-
 pub struct Pen<'a>(DrawingArea<SVGBackend<'a>, Shift>);
 
 const IN_MEMORY: &str = "drawing into a string cannot fail";
 
 impl Pen<'_> {
+    /// What `draw` draws, as SVG elements with no root.
+    pub fn elements(size: (u32, u32), draw: impl FnOnce(&Pen)) -> String {
+        let mut svg = String::new();
+        draw(&Pen(SVGBackend::with_string(&mut svg, size).into_drawing_area()));
+        // Between the root's two tags, plotters puts each tag and each text on a line of its own.
+        let lines = svg.lines().skip(1).filter(|line| *line != "</svg>");
+        REDUNDANT.iter().fold(String::from_iter(lines), |svg, noise| svg.replace(noise, ""))
+    }
+
     pub fn text(&self, text: &str, at: At, font: Font) {
         self.0.draw_text(&printable(text), &font.style(), at).expect(IN_MEMORY);
     }
@@ -143,13 +57,6 @@ impl Pen<'_> {
     pub fn upright_text(&self, text: &str, at: At, font: Font) {
         let style = font.style().transform(FontTransform::Rotate270);
         self.0.draw_text(&printable(text), &style, at).expect(IN_MEMORY);
-    }
-
-    /// A panel's title and the line under it, which take two lines and a gap.
-    pub fn heading(&self, title: &str, subtitle: &str) {
-        let width = self.0.dim_in_pixel().0 as i32;
-        self.text(&clip(title, Font::HEADING.chars_in(width)), (0, LINE / 2), Font::HEADING);
-        self.text(&clip(subtitle, Font::NOTE.chars_in(width)), (0, LINE + LINE / 2), Font::NOTE);
     }
 
     pub fn rectangle(&self, from: At, to: At, colour: RGBColor) {

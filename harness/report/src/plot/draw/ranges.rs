@@ -1,13 +1,15 @@
 //! Labelled rows, each with a marker and a bar on a shared axis.
 
-use super::pen::{FADED, Font, GAP, GRID, INK, LINE, MARKER, Panel, Shape};
+use super::font::Font;
+use super::panel::Panel;
+use super::pen::{FADED, GAP, GRID, INK, LINE, MARKER, Pen, Shape};
 use super::scale::Axis;
 use crate::plot::palette::Look;
 use crate::words::clip;
 use itertools::Itertools;
 
 const LONGEST_LABEL: usize = 96;
-const TOP: i32 = 2 * LINE + GAP;
+const TOP: i32 = GAP;
 
 pub struct Ranges {
     pub title: String,
@@ -43,29 +45,14 @@ impl Ranges {
         let remarks = self.rows.iter().filter(|row| row.range.is_some());
         let remarks = remarks.map(|row| Font::NOTE.width(&row.remark)).max().unwrap_or(0);
         let foot = TOP + LINE * self.rows.len() as i32;
-        let mut panel = Panel::new(across.1 + remarks.max(LINE) + GAP, foot + 2 * LINE + GAP);
+        let has_axis = self.rows.iter().any(|row| row.range.is_some());
+        let height = if has_axis { foot + 2 * LINE + GAP } else { foot };
+        let mut panel = Panel::new(across.1 + remarks.max(LINE) + GAP, height);
         let place = |value| self.axis.place(value, across);
 
-        panel.draw(None, |pen| {
-            pen.heading(&self.title, &self.subtitle);
-            let mut free = 0;
-            for (value, label) in &self.axis.ticks {
-                let (x, half) = (place(*value), Font::NOTE.width(label) / 2);
-                pen.line([(x, TOP), (x, foot + MARKER)], GRID, 1);
-                if x - half >= free {
-                    pen.text(label, (x, foot + LINE - MARKER), Font::NOTE.centred());
-                    free = x + half;
-                }
-            }
-            if let Some(x) = self.rule.map(place) {
-                pen.line([(x, TOP), (x, foot)], FADED, 1);
-            }
-            pen.text(
-                &self.axis.title,
-                (left.midpoint(across.1), foot + 2 * LINE - MARKER),
-                Font::BODY.centred(),
-            );
-        });
+        if has_axis {
+            panel.draw(None, |pen| self.frame(pen, across, foot));
+        }
         for ((row, label), y) in
             self.rows.iter().zip(&labels).zip((TOP + LINE / 2..).step_by(LINE as usize))
         {
@@ -84,6 +71,17 @@ impl Ranges {
                 pen.text(&row.remark, (across.1 + GAP, y), Font::NOTE);
             });
         }
-        panel
+        panel.headed(&self.title, &self.subtitle)
+    }
+
+    fn frame(&self, pen: &Pen, across: (i32, i32), foot: i32) {
+        for (value, _) in &self.axis.ticks {
+            let x = self.axis.place(*value, across);
+            pen.line([(x, TOP), (x, foot)], GRID, 1);
+        }
+        if let Some(x) = self.rule.map(|value| self.axis.place(value, across)) {
+            pen.line([(x, TOP), (x, foot)], FADED, 1);
+        }
+        self.axis.draw_below(pen, across, foot);
     }
 }

@@ -1,5 +1,7 @@
 //! Axes: where a value lies, and which values are labelled.
 
+use super::font::Font;
+use super::pen::{FADED, GAP, LINE, MARKER, Pen};
 use crate::units::{Unit, percent};
 use itertools::Itertools;
 use plotters::coord::ranged1d::Ranged;
@@ -10,6 +12,9 @@ const MOST_TICKS: usize = 6;
 const PADDING: f64 = 0.07;
 /// An axis spans at least this many powers of ten, so that noise is not drawn as a cliff.
 const LEAST_DECADES: f64 = 0.3;
+
+/// plotters looks for round numbers for ever on a span that overflows.
+const FARTHEST: f64 = 1e30;
 
 pub struct Axis {
     pub title: String,
@@ -28,7 +33,7 @@ impl Axis {
     ) -> Self {
         let values = values.into_iter().map(|v| if is_logarithmic { v.log10() } else { v });
         let (low, high) =
-            values.filter(|v| v.is_finite()).minmax().into_option().unwrap_or_default();
+            values.filter(|v| v.abs() < FARTHEST).minmax().into_option().unwrap_or_default();
         let reach = (high - low).max(least) * (0.5 + PADDING);
         let span = (low.midpoint(high) - reach, low.midpoint(high) + reach);
         Self { title: title.into(), ticks: Vec::new(), is_logarithmic, span }
@@ -95,6 +100,22 @@ impl Axis {
 
     fn range(&self) -> RangedCoordf64 {
         (self.span.0..self.span.1).into()
+    }
+
+    /// The ticks, as many labels as fit, and the title, in the two lines below `foot`.
+    pub fn draw_below(&self, pen: &Pen, across: (i32, i32), foot: i32) {
+        let mut free = 0;
+        for (value, label) in &self.ticks {
+            let (x, half) = (self.place(*value, across), Font::NOTE.width(label) / 2);
+            let centre = x.min(across.1 + 2 * GAP - half);
+            if centre - half >= free {
+                pen.line([(x, foot), (x, foot + MARKER)], FADED, 1);
+                pen.text(label, (centre, foot + LINE - MARKER), Font::NOTE.centred());
+                free = centre + half;
+            }
+        }
+        let middle = across.0.midpoint(across.1);
+        pen.text(&self.title, (middle, foot + 2 * LINE - MARKER), Font::BODY.centred());
     }
 
     /// The pixel of `value`, on an axis that runs between two pixels.

@@ -1,6 +1,8 @@
 //! A grid of coloured tiles, each with a word or a figure.
 
-use super::pen::{FADED, Font, GAP, GRID, INK, LINE, Panel, Pen};
+use super::font::Font;
+use super::panel::Panel;
+use super::pen::{FADED, GAP, GRID, INK, LINE, Pen};
 use crate::plot::palette::Look;
 use crate::words::clip;
 use itertools::Itertools;
@@ -16,6 +18,8 @@ const LABEL_LINE: i32 = 12;
 pub struct Tiles {
     pub title: String,
     pub subtitle: String,
+    /// What the columns are, where their labels do not say.
+    pub corner: &'static str,
     pub columns: Vec<String>,
     pub rows: Vec<TileRow>,
     pub row_height: i32,
@@ -88,10 +92,8 @@ impl Tiles {
         let has_markers = self.rows.iter().any(|row| row.look.is_some());
         let indent = if has_markers { LINE } else { 0 };
         let left = indent + widest(&mut labels.iter()) + GAP;
-        let top = 2 * LINE
-            + GAP
-            + LABEL_LINE * headers.iter().map(Vec::len).max().unwrap_or(0) as i32
-            + GAP / 2;
+        let top =
+            GAP + LABEL_LINE * headers.iter().map(Vec::len).max().unwrap_or(0) as i32 + GAP / 2;
 
         // A gap parts the strategies of one origin from those of the next.
         let origin = |row: &TileRow| row.look.map(|look| look.origin);
@@ -107,11 +109,12 @@ impl Tiles {
         let tops = tops.collect_vec();
 
         let width = left + step * headers.len() as i32;
-        let width =
-            width.max(Font::HEADING.width(&self.title)).max(Font::NOTE.width(&self.subtitle));
+
         let mut panel = Panel::new(width + 1, tops[tops.len() - 1] + self.row_height);
         panel.draw(None, |pen| {
-            pen.heading(&self.title, &self.subtitle);
+            if !self.corner.is_empty() {
+                pen.text(self.corner, (0, top - LINE / 2), Font::BODY);
+            }
             for (column, lines) in (0..).zip(&headers) {
                 for (line, text) in (0..).zip(lines.iter().rev()) {
                     let at = (left + column * step + step / 2, top - LINE / 2 - line * LABEL_LINE);
@@ -129,7 +132,7 @@ impl Tiles {
                 self.tiles(pen, row, (left, y), step);
             });
         }
-        panel
+        panel.headed(&self.title, &self.subtitle)
     }
 
     fn tiles(&self, pen: &Pen, row: &TileRow, (left, y): (i32, i32), step: i32) {

@@ -1,0 +1,113 @@
+//! The plots, and the folder that they are written to.
+
+use crate::samples::{self, lookup, results};
+use crate::{read, report, written};
+use quick_xml::events::Event;
+use std::fs;
+use tidbench_results::{Metric, Origin};
+
+/// The text in an XML document, which must be well formed.
+pub fn text_of(xml: &str) -> String {
+    assert!(!xml.contains(|c: char| c.is_control() && c != '\n'));
+    let (mut reader, mut text) = (quick_xml::Reader::from_str(xml), String::new());
+    loop {
+        match reader.read_event().unwrap() {
+            Event::Text(part) => text += &(part.decode().unwrap() + " "),
+            Event::Start(tag) | Event::Empty(tag) => {
+                assert_ne!(tag.name().as_ref(), b"img");
+                assert!(tag.attributes().all(|attribute| attribute.is_ok()));
+            }
+            Event::Eof => return text,
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn a_full_run_draws_its_marks_within_the_size_limit() {
+    let files = written([samples::full()]);
+    let drawn = files.iter().filter(|(name, _)| name.ends_with(".svg") || name.ends_with(".html"));
+    assert!(drawn.map(|(_, contents)| contents.len()).sum::<usize>() < 3_000_000);
+    for (name, marks) in [
+        ("overview.svg", &["refused", "†", "handles", "rwlock-vec"][..]),
+        ("throughput-own.svg", &["refused", "more threads than cores", "M/s", "10000"]),
+        ("memory-lookup.svg", &["refused", "KiB", "1000000"]),
+        ("latency-first-touch.svg", &["refused", "µs"]),
+        ("rings-dispatch-modelled.svg", &["(modelled)", "hung", "1001"]),
+        ("batch-dispatch-modelled.svg", &["not GPU timings", "hung"]),
+    ] {
+        let text = text_of(&files[name]);
+        marks.iter().for_each(|mark| assert!(text.contains(mark), "no {mark} in {name}"));
+    }
+    for (name, svg) in files.iter().filter(|(name, _)| name.ends_with(".svg")) {
+        assert_eq!(svg.contains("dispatch"), svg.contains("modelled"), "{name}");
+    }
+}
+
+#[test]
+fn the_overview_gives_each_cost_over_the_best() {
+    let cell = |name, ns| samples::with(lookup(name, Origin::Bundled, ns), "ns_per_op", ns);
+    let files = written([results("run", vec![cell("fixed", 2.0), cell("sharded", 7.0)])]);
+    assert!(text_of(&files["overview.svg"]).contains("fixed 1.0× sharded 3.5×"));
+}
+
+#[test]
+fn awkward_names_stay_text_and_inside_the_folder() {
+    let files = written([samples::awkward(), samples::later(samples::awkward(), 1)]);
+    assert!(
+        files
+            .keys()
+            .all(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)))
+    );
+    let plots = Vec::from_iter(files.iter().filter(|(name, _)| name.ends_with(".svg")));
+    assert!(plots.len() > 3);
+    plots.iter().for_each(|(_, svg)| assert!(text_of(svg).contains("onerror")));
+    assert!(!files["index.html"].contains("<img"));
+}
+
+#[test]
+fn outdated_plots_go_and_nothing_else_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    report([samples::check()]).write(folder.path()).unwrap();
+    fs::copy(path("hazards.svg"), path("kept.svg")).unwrap();
+    for name in ["overview.svg", "notes.txt", "results.json"] {
+        fs::write(path(name), "mine").unwrap();
+    }
+    report([samples::gate()]).write(folder.path()).unwrap();
+    let files = read(folder.path());
+    let plots = Vec::from_iter(files.keys().filter(|name| name.ends_with(".svg")));
+    assert_eq!(plots, ["changes.svg", "kept.svg", "overview.svg"]);
+    assert_eq!([&files["notes.txt"], &files["results.json"]], ["mine", "mine"]);
+}
+
+#[test]
+fn the_same_files_give_the_same_report() {
+    let mut run = samples::full();
+    run.cells = run.cells.into_iter().step_by(5).collect();
+    let files = [run.clone(), samples::later(run, 1), samples::check(), samples::gate()];
+    assert!(written(files.clone()) == written(files));
+}
+
+#[test]
+fn extreme_figures_and_missing_axes_are_drawn_without_a_panic() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let cells =
+        [samples::full(), samples::gate(), samples::check(), samples::heap()].map(|run| run.cells);
+    for round in 0..40 {
+        let mut cells = rng.choose_multiple(cells[round % 8 % 5 % 4].iter().cloned(), round);
+        for cell in &mut cells {
+            let ratios = cell.changes.iter_mut().filter_map(|change| change.ratio.as_mut());
+            for figure in cell.metrics.values_mut().chain(ratios) {
+                let value = rng.choice([0.0, -1.0, 1e-300, 1.0, f64::MAX]).unwrap();
+                *figure = Metric::sampled(vec![value; rng.usize(1..9)]).unwrap();
+            }
+            cell.key.threads = rng.choice([None, Some(0), Some(u32::MAX)]).unwrap();
+            cell.key.pattern = cell.key.pattern.take().filter(|_| rng.bool());
+        }
+        let run = results("run", cells);
+        for (name, svg) in written([run.clone(), samples::later(run, 1)]) {
+            assert!(!name.ends_with(".svg") || !text_of(&svg).is_empty());
+        }
+    }
+}
