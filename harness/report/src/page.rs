@@ -107,7 +107,8 @@ fn figure(figure: &Figure) -> Markup {
 
 fn svg(panel: &Panel) -> Markup {
     html! {
-        svg width=(panel.width) height=(panel.height) viewBox={ "0 0 " (panel.width) " " (panel.height) }
+        svg width=(panel.width) height=(panel.height)
+            viewBox={ "0 0 " (panel.width) " " (panel.height) }
             style={ "--width:" (panel.width) "px" } { (PreEscaped(&panel.elements)) }
     }
 }

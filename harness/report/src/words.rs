@@ -37,10 +37,11 @@ pub fn position(name: &str) -> usize {
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let invisible = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let breaks_xml = matches!(c, '\u{fffe}' | '\u{ffff}');
         match c {
             '\n' | '\t' => shown.push(' '),
-            _ if c.is_control() || invisible => shown.extend(c.escape_default()),
+            _ if c.is_control() || reorders || breaks_xml => shown.extend(c.escape_default()),
             _ => shown.push(c),
         }
     }

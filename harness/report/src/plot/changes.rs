@@ -5,11 +5,12 @@ use super::{Figure, Palette};
 use crate::run::Run;
 use crate::section::gate;
 use crate::units::percent;
-use crate::words;
+use crate::words::{self, clip};
 use itertools::Itertools;
 use tidbench_results::{Cell, Change, Verdict};
 
 const AXIS_WIDTH: i32 = 320;
+const LONGEST_DETAIL: usize = 32;
 const MOST_ROWS: usize = 40;
 const CAPTION: &str = "The change from base to head, gravest first. Bars are the intervals of \
     timings; counted figures have none.";
@@ -65,10 +66,10 @@ fn row(cell: &Cell, change: &Change, palette: &Palette) -> RangeRow {
         let (low, high) = ratio.low.zip(ratio.high).unwrap_or((ratio.value, ratio.value));
         Range { marker: ratio.value, low, high }
     });
-    let [.., from_zero, _] = gate::describe(change);
+    let [.., from_zero, detail] = gate::describe(change);
     let how = match range {
         Some(range) => percent(range.marker),
-        None if from_zero.is_empty() => format!("now {}", cell.status),
+        None if from_zero.is_empty() => clip(&detail, LONGEST_DETAIL),
         None => from_zero,
     };
     RangeRow {

@@ -13,7 +13,8 @@ use tidbench_results::{Cell, Key};
 const AXIS_WIDTH: i32 = 200;
 const LONGEST_NAME: usize = 20;
 const CAPTION: &str = "Each bar runs from the 99th percentile, at the marker, to the worst single \
-    operation, which is written beside it. Left is better. An open marker means more threads than cores.";
+    operation, which is written beside it. Left is better. An open marker means \
+    more threads than cores.";
 
 pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let figures = slice::by_workload(run, MAX_NS).into_iter().filter_map(|(workload, cells)| {

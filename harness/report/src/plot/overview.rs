@@ -30,9 +30,9 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
         grid(title, subtitle, &chosen, metric, palette, Tiles::ROOMY_ROW)
     });
     let caption = format!(
-        "Each figure is a strategy's cost over the best one's at the same point, so 1.0× is best: the \
-         geometric mean over thread counts, sizes and workloads ({workloads}). Circles are bundled \
-         strategies, squares published crates and triangles plug-ins."
+        "Each figure is a strategy's cost over the best one's at the same point, as a geometric \
+         mean over the thread counts, sizes and workloads run on that pattern ({workloads}). \
+         Circles are bundled strategies, squares published crates, triangles plug-ins."
     );
     let overview = Figure::new(
         "overview",

@@ -39,7 +39,9 @@ pub fn fullest<'a>(cells: &[&'a Cell], others: impl Fn(&Key) -> Key) -> (Key, Ve
     }
     let fullness = |(_, cells): &(Key, Vec<&Cell>)| {
         let points = cells.iter().map(|cell| cell.key.group()).unique().count();
-        Reverse((points, cells.iter().filter(|cell| cell.status == Status::Ok).count()))
+        let count = |wanted: fn(Status) -> bool| cells.iter().filter(|c| wanted(c.status)).count();
+        // Among equals, a setting that shows a failure must not lose to one that hides it.
+        Reverse((points, count(|status| status != Status::Refused), count(Status::is_failure)))
     };
     settings.into_iter().min_by_key(fullness).unwrap_or_default()
 }

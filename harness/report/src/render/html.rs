@@ -22,7 +22,8 @@ pub fn render(blocks: &[Block], palette: &Palette) -> Markup {
                     tbody { @for row in table.rows() {
                         tr class=[row.strategy.as_ref().and_then(|name| palette.class(name))] {
                             @for field in &row.fields {
-                                td class=[(field.len() > LONGEST_UNWRAPPED).then_some("prose")] { (printable(field)) }
+                                @let is_prose = field.len() > LONGEST_UNWRAPPED;
+                                td class=[is_prose.then_some("prose")] { (printable(field)) }
                             }
                         }
                     } }

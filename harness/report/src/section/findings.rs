@@ -3,14 +3,18 @@
 use super::rings;
 use crate::compare::{geometric_mean, side_of};
 use crate::ranking::Contest;
-use crate::run::Run;
+use crate::run::{Kind, Run};
 use crate::units::Unit;
 use crate::words::{self, count, distinct, few};
 use itertools::Itertools;
+use std::collections::HashSet;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
-use tidbench_results::{Cell, Origin, Status};
+use tidbench_results::{Origin, Status};
 
 pub fn sentences(run: &Run) -> Vec<String> {
+    if !matches!(run.kind, Kind::Measurement | Kind::Advice) {
+        return Vec::new();
+    }
     let groups = run.groups();
     let mut contests = Contest::all(&groups);
     contests.retain(|contest| !contest.groups[0].key.is_modelled());
@@ -83,7 +87,8 @@ fn against_peers(contests: &[Contest]) -> Vec<String> {
         });
     vec![
         format!(
-            "The best peer takes {mean} the time of the best bundled strategy, as a geometric mean over {pairs}."
+            "The best peer takes {mean} the time of the best bundled strategy, as a geometric \
+             mean over {pairs}."
         ),
         match lost.len() {
             0 => "In none of those pairs is a peer measurably faster.".into(),
@@ -103,11 +108,11 @@ fn refusals(run: &Run) -> Vec<String> {
 }
 
 fn hangs(run: &Run) -> Option<String> {
-    let policies = rings::policies(run);
-    let hung = |cells: &[&Cell]| cells.iter().any(|cell| cell.status == Status::Hung);
-    let names = |did_hang| {
-        distinct(policies.iter().filter(|(_, c)| hung(c) == did_hang).map(|(n, _)| n.as_str()))
-    };
+    let profiled = || rings::cells(run).filter(|cell| cell.key.profiling != Some(false));
+    let hung = profiled().filter(|cell| cell.status == Status::Hung);
+    let hung: HashSet<_> = hung.map(|cell| rings::name(&cell.key)).collect();
+    let all = || profiled().map(|cell| rings::name(&cell.key));
+    let names = |did_hang| distinct(all().filter(|name| hung.contains(name) == did_hang));
     match (names(true), names(false)) {
         (some, _) if some.is_empty() => None,
         (some, never) if never.is_empty() => Some(format!("The signal ring hung under {some}.")),

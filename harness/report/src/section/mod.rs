@@ -38,10 +38,14 @@ pub fn evidence(run: &Run) -> Vec<Block> {
         Kind::Gate => gate::changes(run),
         Kind::Check => hazards::blocks(run),
         Kind::Advice | Kind::Measurement | Kind::Probe => {
-            let is_narrow = run.measurements().count() <= FEW_CELLS;
+            let is_narrow = run.results.cells.len() <= FEW_CELLS;
+            let probes = cells::probes(run.cells().filter(|cell| is_probe(cell)));
             let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };
             blocks.extend(winners::blocks(run));
-            blocks.extend(cells::probes(run.cells().filter(|cell| is_probe(cell))));
+            match blocks.is_empty() || probes.is_empty() {
+                true => blocks.extend(probes),
+                false => blocks.push(Block::Folded("Every case of the probe".into(), probes)),
+            }
             blocks.extend(setbacks::blocks(run, is_narrow));
             blocks
         }

@@ -6,26 +6,29 @@ use crate::run::Run;
 use crate::units::Unit;
 use crate::words;
 use itertools::Itertools;
-use std::collections::BTreeMap;
-use tidbench_results::metric::{OPS_PER_S, RING_SIZE};
-use tidbench_results::{Cell, Status};
 
-/// The cells that ran, by their policy and its device.
-pub fn policies(run: &Run) -> BTreeMap<String, Vec<&Cell>> {
-    let mut policies = BTreeMap::<_, Vec<_>>::new();
-    for cell in run.measurements().filter(|cell| cell.status != Status::Unsupported) {
-        if let Some(policy) = &cell.key.policy {
-            policies.entry(words::on_device(policy, &cell.key)).or_default().push(cell);
-        }
-    }
-    policies
+use tidbench_results::metric::{OPS_PER_S, RING_SIZE};
+use tidbench_results::{Cell, Key, Status};
+
+/// The cells that ran with a pool and a batch.
+pub fn cells(run: &Run) -> impl Iterator<Item = &Cell> {
+    let ran =
+        run.cells().filter(|cell| cell.hazard.is_none() && cell.status != Status::Unsupported);
+    ran.filter(|cell| cell.key.pool.is_some() && cell.key.batch.is_some())
+}
+
+/// A ring's policy and device, and whether it went unprofiled. A real runtime names no policy.
+pub fn name(key: &Key) -> String {
+    let policy = words::on_device(key.policy.as_deref().unwrap_or("runtime"), key);
+    if key.profiling == Some(false) { format!("{policy}, profiling off") } else { policy }
 }
 
 pub fn blocks(run: &Run) -> Vec<Block> {
-    let rows = policies(run).into_iter().map(|(policy, cells)| {
+    let rings = cells(run).into_group_map_by(|cell| name(&cell.key));
+    let rows = rings.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(policy, cells)| {
         let hung = cells.iter().filter(|cell| cell.status == Status::Hung).count();
-        let rings = cells.iter().filter_map(|cell| Some(figure(cell, RING_SIZE)?.value));
-        let rings = rings.minmax().into_option().map(|(least, most)| format!("{least} to {most}"));
+        let sizes = cells.iter().filter_map(|cell| Some(figure(cell, RING_SIZE)?.value));
+        let sizes = sizes.minmax().into_option().map(|(least, most)| format!("{least} to {most}"));
         let rates =
             cells.iter().filter_map(|cell| Some((figure(cell, OPS_PER_S)?.value, &cell.key)));
         let best = rates.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(rate, key)| {
@@ -36,7 +39,7 @@ pub fn blocks(run: &Run) -> Vec<Block> {
             format!("{}{}", Unit::PerSecond.show(rate), at.unwrap_or_default())
         });
         let hung = format!("{hung} of {}", cells.len());
-        Row::new([policy, hung, rings.unwrap_or_default(), best.unwrap_or_default()])
+        Row::new([policy, hung, sizes.unwrap_or_default(), best.unwrap_or_default()])
     });
     headed(
         "Signal rings",

@@ -53,7 +53,7 @@ fn gathered<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
     let mut shown = blocks.by_ref().take(MOST_REASONS).flatten().collect_vec();
     if blocks.len() > 0 {
         let more = count(blocks.len(), "more reason");
-        shown.push(Block::Text(format!("index.html has {more}.")));
+        shown.push(Block::Text(format!("Folded away in index.html: {more}.")));
         shown.push(Block::Folded(more, blocks.flatten().collect()));
     }
     shown

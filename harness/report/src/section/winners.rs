@@ -31,12 +31,13 @@ pub fn blocks(run: &Run) -> Vec<Block> {
         return Vec::new();
     };
     let mut key = String::from(
-        "Times, per operation, and ratios are geometric means over thread counts and sizes. The fastest \
-         is the best of those that completed the most points; a tie means that the paired 95% \
-         interval cannot part them.",
+        "Times, per operation, and ratios are geometric means over thread counts and sizes. The \
+         fastest is the best of those that completed the most points; a tie means that the paired \
+         95% interval cannot part them.",
     );
     if groups.iter().any(|group| group.is_oversubscribed()) {
-        key += " Points with more threads than cores count only in rows marked *, which have no others.";
+        key += " Points with more threads than cores count only in rows marked *, which have \
+            no others.";
     }
     headed("Winners", [table, Block::Text(key)])
 }

@@ -61,7 +61,8 @@ fn the_page_works_on_a_phone_with_scripts_off() {
 #[ignore = "needs Chromium"]
 fn the_observer_notices_a_bad_page() {
     let page = r#"<div style="width:900px">wide</div><img src="none.png">
-        <div class="panels"><svg width="20" height="20"><text y="15">far too long</text></svg></div>"#;
+        <div class="panels"><svg width="20" height="20">
+        <text y="15">far too long</text></svg></div>"#;
     let seen = observe(page);
     assert!(seen["overflow"].as_u64().unwrap() > 0);
     assert_eq!(seen["foreign"], 1);

@@ -97,7 +97,8 @@ fn older_commits_become_history_machine_by_machine() {
 
 #[test]
 fn the_commands_of_one_commit_share_a_page_with_findings_first() {
-    let page = &written([samples::full(), samples::check(), samples::gate(), samples::heap()])["index.html"];
+    let files = [samples::full(), samples::check(), samples::gate(), samples::heap()];
+    let page = &written(files)["index.html"];
     let findings = &page[..page.find("<figure").unwrap()];
     for sentence in [
         "Gate failed",

@@ -45,6 +45,15 @@ fn a_full_run_draws_its_marks_within_the_size_limit() {
 }
 
 #[test]
+fn a_sweep_shows_its_hangs_beside_the_setting_that_has_none() {
+    let text = text_of(&written([samples::replay()])["rings-replay-modelled.svg"]);
+    assert!(text.contains("profiling off") && text.contains("hung hung"), "{text}");
+    let summary = report([samples::replay()]).summary();
+    assert!(summary.lines().count() < 20, "{summary}");
+    crate::assert_has(&summary, "(modelled) 36 of 49");
+}
+
+#[test]
 fn the_overview_gives_each_cost_over_the_best() {
     let cell = |name, ns| samples::with(lookup(name, Origin::Bundled, ns), "ns_per_op", ns);
     let files = written([results("run", vec![cell("fixed", 2.0), cell("sharded", 7.0)])]);

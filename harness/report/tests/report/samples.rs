@@ -139,6 +139,18 @@ pub fn full() -> Results {
     results("run --suite full", cells)
 }
 
+/// `gpu replay` on the model, which hangs only with profiling on.
+pub fn replay() -> Results {
+    let sizes = [1, 4, 16, 64, 256, 512, 1024];
+    let cells = iproduct!([false, true], sizes, sizes).map(|(profiling, pool, batch)| {
+        let mut cell = dispatch("busy-only", pool, batch);
+        (cell.key.strategy, cell.key.workload) = (String::new(), "replay".into());
+        cell.key.profiling = Some(profiling);
+        if profiling { cell } else { Cell::new(cell.key, Origin::Bundled, Status::Ok) }
+    });
+    results("gpu replay", cells.collect())
+}
+
 pub fn check() -> Results {
     let cell = |strategy: &str, origin, hazard: &str, kind, status| Cell {
         hazard: Some(kind),

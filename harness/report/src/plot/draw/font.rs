@@ -9,6 +9,8 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 const PLOTTERS_FONT_SCALE: f64 = 1.24;
 /// A character's width over the font's size. No font is loaded, so widths are generous estimates.
 const CHAR_WIDTH: f64 = 0.57;
+/// Running text has spaces and narrow letters to even it out.
+const PROSE_CHAR_WIDTH: f64 = 0.52;
 
 #[derive(Clone, Copy)]
 pub struct Font {
@@ -35,8 +37,10 @@ impl Font {
         (printable(text).chars().count() as f64 * f64::from(self.size) * CHAR_WIDTH).ceil() as i32
     }
 
-    pub fn chars_in(self, width: i32) -> usize {
-        (f64::from(width) / (f64::from(self.size) * CHAR_WIDTH)) as usize
+    /// How many characters of running text fit in `width`.
+    pub fn prose_chars_in(self, width: i32) -> usize {
+        let share = if self.bold { CHAR_WIDTH } else { PROSE_CHAR_WIDTH };
+        (f64::from(width) / (f64::from(self.size) * share)) as usize
     }
 
     pub fn style(self) -> TextStyle<'static> {

@@ -42,7 +42,7 @@ impl Panel {
 
     pub fn paragraph(text: &str, font: Font, width: i32) -> Self {
         let text = printable(text);
-        let lines = textwrap::wrap(&text, font.chars_in(width));
+        let lines = textwrap::wrap(&text, font.prose_chars_in(width));
         let step = font.size + MARKER;
         let mut panel =
             Self::new(width, if text.is_empty() { 0 } else { step * lines.len() as i32 });
