@@ -86,6 +86,8 @@ pub struct Run {
     pub seed: u64,
     /// A digest of all the selected cells, before sharding. Shards of one run share it.
     pub selection: Option<String>,
+    /// A digest of the program and plug-ins that measured. Only the same ones resume a partial run.
+    pub program: Option<String>,
     /// Which part of the selection this is.
     pub shard: Option<Shard>,
     /// It was interrupted, and holds only the cells that had finished.

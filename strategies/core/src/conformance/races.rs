@@ -39,8 +39,8 @@ impl<S: Strategy> Shared<S> {
     }
 }
 
-/// Ids in order of creation: dense, scattered, and scattered ones that then become dense.
-const ORDERS: [[Id; 4]; 3] = [[0, 1, 2, 4], [17, 23, 29, 31], [7, 0, 1, 6]];
+/// Ids in order of creation: dense, scattered, scattered ones that become dense, and the reverse.
+const ORDERS: [[Id; 4]; 4] = [[0, 1, 2, 4], [17, 23, 29, 31], [7, 6, 5, 0], [0, 1, 17, 3]];
 
 /// For each order, with its first two ids present: runs `left` against `right`, then `after`.
 fn race<S: Strategy, L: 'static, R>(
@@ -83,9 +83,9 @@ fn take<S: Strategy>(table: &Shared<S>, id: Id) {
 
 pub fn loom_racing_creators_agree<S: Strategy>() {
     race::<S, _, _>(
-        |table, ids| [table.create(ids[2], 1), table.create(ids[3], 1)],
-        |table, ids| table.create(ids[3], 2),
-        |table, ids, left, right| assert!(left == [1, right] && table.get(ids[3]) == Some(right)),
+        |table, ids| table.create(ids[2], 1),
+        |table, ids| table.create(ids[2], 2),
+        |table, ids, left, right| assert!(left == right && table.get(ids[2]) == Some(left)),
     );
 }
 
@@ -99,9 +99,9 @@ pub fn loom_growth_hides_nothing_from_a_reader<S: Strategy>() {
 
 pub fn loom_growth_loses_no_write<S: Strategy>() {
     race::<S, _, _>(
-        grow,
-        |table, _| table.create(3, 3),
-        |table, ids, (), _| holds(table, &[&ids[..], &[3]].concat()),
+        |table, ids| table.create(ids[2], ids[2]),
+        |table, ids| table.create(ids[3], ids[3]),
+        |table, ids, _, _| holds(table, &ids),
     );
 }
 

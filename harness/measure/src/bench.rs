@@ -1,0 +1,220 @@
+//! Running one job in this process.
+
+use crate::crew::Crew;
+use crate::workload::{Latencies, Trial};
+use crate::{Contender, Fault, Job, host};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use tidbench_child::doing;
+use tidbench_heap::{Meter, count};
+use tidbench_results::metric;
+
+/// However many threads share a core, each works for at least this long, to outweigh its waking.
+const SHORTEST_TURN: Duration = Duration::from_micros(50);
+
+/// Figures by metric.
+pub(crate) type Figures = BTreeMap<String, f64>;
+
+/// Timed work.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Sample {
+    /// Operations, over all threads.
+    pub ops: u64,
+    /// The time that those threads took, added up.
+    pub busy: Duration,
+    /// From the first thread's start to the last one's end.
+    pub wall: Duration,
+}
+
+impl Sample {
+    /// As one thread sees it.
+    pub fn ns_per_op(&self) -> f64 {
+        self.busy.as_nanos() as f64 / self.ops as f64
+    }
+
+    /// Over all threads.
+    pub fn ops_per_s(&self) -> f64 {
+        self.ops as f64 / self.wall.as_secs_f64()
+    }
+}
+
+/// A job with its threads started.
+pub struct Bench {
+    crew: Crew,
+    passes: Passes,
+}
+
+struct Passes {
+    trial: Box<dyn Trial>,
+    threads: u32,
+    rounds: usize,
+    entered: bool,
+}
+
+impl Passes {
+    fn prepare(&mut self, crew: &Crew, rounds: usize) -> Result<(), Fault> {
+        self.trial.prepare(rounds)?;
+        if !std::mem::replace(&mut self.entered, true) {
+            crew.together(|worker| self.trial.enter(worker))
+                .into_iter()
+                .collect::<Result<(), _>>()?;
+        }
+        Ok(())
+    }
+
+    /// Returns the pass, and the mean time of a thread in it.
+    fn pass(&mut self, crew: &Crew) -> Result<(Sample, Duration), Fault> {
+        self.prepare(crew, self.rounds)?;
+        let turns = crew.together(|worker| {
+            let start = Instant::now();
+            let ops = self.trial.run(worker, self.rounds);
+            let end = Instant::now();
+            ops.map(|ops| (ops, start, end))
+        });
+        let mut turns = turns.into_iter().collect::<Result<Vec<_>, _>>()?;
+        self.trial.verify(crew)?;
+        turns.retain(|&(ops, ..)| ops > 0);
+        let (first, last) =
+            (turns.iter().map(|turn| turn.1).min(), turns.iter().map(|turn| turn.2).max());
+        let sample = Sample {
+            ops: turns.iter().map(|turn| turn.0).sum(),
+            busy: turns.iter().map(|&(_, start, end)| end - start).sum(),
+            wall: last
+                .zip(first)
+                .map(|(last, first)| last - first)
+                .expect("every workload has a worker whose operations count"),
+        };
+        Ok((sample, sample.busy / turns.len() as u32))
+    }
+
+    /// Warms up, and finds how many rounds make a pass last about `length`.
+    fn calibrate(&mut self, crew: &Crew, length: Duration) -> Result<(), Fault> {
+        let turn = (length / self.threads.div_ceil(host::cores())).max(SHORTEST_TURN);
+        loop {
+            let (_, took) = self.pass(crew)?;
+            let rounds = ((self.rounds as f64 * turn.div_duration_f64(took)) as usize)
+                .clamp(1, self.trial.most_rounds());
+            if rounds < 2 * std::mem::replace(&mut self.rounds, rounds) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+impl Bench {
+    /// Starts the threads, builds the tables and warms up for samples of about `length`.
+    pub fn new(contender: &Contender, job: &Job, length: Duration) -> Result<Self, Fault> {
+        let mut passes = Passes {
+            trial: contender.trial(job)?,
+            threads: job.threads() as u32,
+            rounds: 1,
+            entered: false,
+        };
+        let crew = Crew::new(job.threads())?;
+        doing(format_args!("running {}", job.key.workload));
+        crew.led_by(|| passes.calibrate(&crew, length))?;
+        Ok(Self { crew, passes })
+    }
+
+    /// Whole passes, until they and their untimed parts have taken about `length`.
+    pub fn sample(&mut self, length: Duration) -> Result<Sample, Fault> {
+        self.crew.led_by(|| {
+            let (start, mut all) = (Instant::now(), Sample::default());
+            for passes in 1.. {
+                let (pass, _) = self.passes.pass(&self.crew)?;
+                all = Sample {
+                    ops: all.ops + pass.ops,
+                    busy: all.busy + pass.busy,
+                    wall: all.wall + pass.wall,
+                };
+                // Stop if half of another pass would overshoot.
+                if start.elapsed() * (2 * passes + 1) >= length * 2 * passes {
+                    break;
+                }
+            }
+            Ok(all)
+        })
+    }
+
+    /// The tail of single operations' latency in one more pass, for a workload that has it.
+    pub(crate) fn latency(&mut self) -> Result<Figures, Fault> {
+        let Self { crew, passes } = self;
+        crew.led_by(|| {
+            passes.prepare(crew, 1)?;
+            let watched = crew.together(|worker| {
+                let mut latencies = Latencies::default();
+                Some(passes.trial.watch(worker, &mut latencies)?.map(|_| latencies.0))
+            });
+            let mut all = watched.into_iter().flatten().collect::<Result<Vec<_>, _>>()?.concat();
+            passes.trial.verify(crew)?;
+            all.sort_unstable();
+            let rank = |percent: usize| {
+                all.get((all.len() * percent).div_ceil(100).checked_sub(1)?).map(|&ns| ns as f64)
+            };
+            Ok([(metric::P99_NS, 99), (metric::MAX_NS, 100)]
+                .into_iter()
+                .filter_map(|(name, percent)| Some((name.into(), rank(percent)?)))
+                .collect())
+        })
+    }
+}
+
+/// The figures that are counted, not timed: one pass, on one worker after another. It needs a fresh
+/// process, and leaves it unfit for timing.
+pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> {
+    let unmetered = |e| Fault::skipped(format_args!("cannot count memory: {e}"));
+    let mut meter = Meter::start().map_err(unmetered)?;
+    let mut trial = contender.trial(job)?;
+    let crew = Crew::new(job.threads())?;
+    crew.together(|_| count(|| ()));
+    meter.zero().map_err(unmetered)?;
+
+    doing(format_args!("running {} on one thread at a time", job.key.workload));
+    count(|| trial.prepare(1))?;
+    crew.in_turn(|worker| count(|| trial.enter(worker)))?;
+    let (calls_before, ops) = (tidbench_heap::calls(), AtomicU64::new(0));
+    crew.in_turn(|worker| {
+        ops.fetch_add(count(|| trial.run(worker, 1))?, Relaxed);
+        Ok(())
+    })?;
+    let per_op = (tidbench_heap::calls() - calls_before) as f64 / ops.into_inner() as f64;
+    let usage = meter.read().map_err(unmetered)?;
+    trial.verify(&crew)?;
+
+    let mut figures = trial.counters();
+    figures.push((metric::ALLOCATIONS_PER_OP, per_op));
+    // A table that cannot make the other ids' values holds fewer, and would look small for it.
+    if contender.about().by_id || job.key.ids == job.key.threads {
+        figures.extend([
+            (metric::BYTES, usage.bytes as f64),
+            (metric::ALLOCATIONS, usage.allocations as f64),
+        ]);
+    }
+    Ok(figures.into_iter().map(|(name, value)| (name.into(), value)).collect())
+}
+
+/// One round of a one-thread job on the calling thread, with no clock, for counting instructions.
+pub struct Solo(Box<dyn Trial>);
+
+impl Solo {
+    /// Builds the tables.
+    pub fn new(contender: &Contender, job: &Job) -> Result<Self, Fault> {
+        assert_eq!(job.threads(), 1, "only one thread's instructions can be counted");
+        let mut trial = contender.trial(job)?;
+        trial.prepare(1)?;
+        trial.enter(0)?;
+        Ok(Self(trial))
+    }
+
+    /// Does the round, once, and returns its number of operations.
+    pub fn run(&self) -> Result<u64, Fault> {
+        self.0.run(0, 1)
+    }
+
+    /// Checks the round's answer.
+    pub fn verify(&self) -> Result<(), Fault> {
+        self.0.verify(&Crew::CALLER)
+    }
+}

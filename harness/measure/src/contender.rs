@@ -1,0 +1,62 @@
+//! A subject with its workloads compiled for it, and its type erased.
+
+use crate::script::Script;
+use crate::workload::{self, Trial};
+use crate::{Fault, Job, feasible};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use tidbench_results::Origin;
+use tidstore::subject::{About, Subject};
+
+/// How a contender is shown and selected.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Listing {
+    /// The name in commands and results.
+    pub name: String,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// Its design, in a line.
+    pub design: String,
+}
+
+type MakeTrial = dyn Fn(Script) -> Result<Box<dyn Trial>, Fault> + Send + Sync;
+
+/// Something that can be measured.
+pub struct Contender {
+    about: About,
+    origin: Origin,
+    trial: Box<MakeTrial>,
+}
+
+impl Contender {
+    /// Compiles every workload for `subject`.
+    pub fn new<S: Subject>(subject: impl Into<Arc<S>>, origin: Origin) -> Self {
+        let subject = subject.into();
+        Self {
+            about: subject.about(),
+            origin,
+            trial: Box::new(move |script| workload::trial(subject.clone(), script)),
+        }
+    }
+
+    /// Its name and description.
+    pub fn listing(&self) -> Listing {
+        Listing {
+            name: self.about.name.clone(),
+            origin: self.origin,
+            design: self.about.design.clone(),
+        }
+    }
+
+    pub(crate) fn about(&self) -> &About {
+        &self.about
+    }
+
+    pub(crate) fn trial(&self, job: &Job) -> Result<Box<dyn Trial>, Fault> {
+        let workload = workload::find(&job.key.workload).map_err(Fault::skipped)?;
+        feasible::for_subject(workload, &self.about, self.origin)?;
+        let script = Script::new(job, self.about.clone(), self.origin)?;
+        feasible::on_machine(workload, &script, job.memory)?;
+        (self.trial)(script)
+    }
+}

@@ -1,0 +1,148 @@
+//! The threads that run a workload.
+
+use crate::{Fault, host};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+
+/// Enough for any table's creation path; 10,000 of them take 1.3 GiB of address space.
+const SMALL_STACK: usize = 128 << 10;
+/// How often a worker checks the start line before it lets a late one have its core.
+const SPINS: usize = 1000;
+
+pub(crate) fn small_thread() -> thread::Builder {
+    thread::Builder::new().stack_size(SMALL_STACK)
+}
+
+/// What a plain thread is asked to do, and where it says that it has.
+struct Order {
+    work: &'static (dyn Fn(usize) + Sync),
+    _done: mpsc::Sender<()>,
+}
+
+pub(crate) struct Crew(Kind);
+
+enum Kind {
+    /// The calling thread alone.
+    Caller,
+    /// One pinned thread per worker.
+    Pinned(rayon::ThreadPool),
+    /// More threads than cores.
+    Plain(Vec<mpsc::SyncSender<Order>>),
+}
+
+impl Crew {
+    pub(crate) const CALLER: Self = Self(Kind::Caller);
+
+    pub(crate) fn new(threads: usize) -> Result<Self, Fault> {
+        let kind = if threads <= host::cores() as usize { pinned(threads) } else { plain(threads) };
+        kind.map(Self)
+            .map_err(|why| Fault::skipped(format_args!("cannot start {threads} threads: {why}")))
+    }
+
+    fn len(&self) -> usize {
+        match &self.0 {
+            Kind::Caller => 1,
+            Kind::Pinned(pool) => pool.current_num_threads(),
+            Kind::Plain(threads) => threads.len(),
+        }
+    }
+
+    /// Runs `lead` on a worker if they are pinned, so that what it prepares is in that core's cache
+    /// and no further thread competes for a core.
+    pub(crate) fn led_by<R: Send>(&self, lead: impl FnOnce() -> R + Send) -> R {
+        match &self.0 {
+            Kind::Pinned(pool) => pool.install(lead),
+            _ => lead(),
+        }
+    }
+
+    /// Runs `work` on every worker. They start together, as far as there are cores.
+    pub(crate) fn together<R: Send>(&self, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+        let results = Vec::from_iter((0..self.len()).map(|_| Mutex::new(None)));
+        let (arrived, start) = (AtomicUsize::new(0), std::sync::Barrier::new(self.len()));
+        self.on(0..self.len(), &|worker| {
+            if let Kind::Plain(_) = self.0 {
+                start.wait();
+            } else {
+                arrived.fetch_add(1, SeqCst);
+                while !(0..SPINS).any(|_| arrived.load(SeqCst) == self.len()) {
+                    thread::yield_now();
+                }
+            }
+            let result = work(worker);
+            *results[worker].lock().expect("nobody else locks it") = Some(result);
+            tidbench_child::progress();
+        });
+        results.into_iter().filter_map(|result| result.into_inner().ok()?).collect()
+    }
+
+    /// Runs `work` on one worker after another, which makes the outcome repeatable.
+    pub(crate) fn in_turn(
+        &self,
+        work: impl Fn(usize) -> Result<(), Fault> + Sync,
+    ) -> Result<(), Fault> {
+        (0..self.len()).try_for_each(|worker| {
+            let result = Mutex::new(Ok(()));
+            self.on(worker..worker + 1, &|worker| {
+                *result.lock().expect("nobody else locks it") = work(worker)
+            });
+            tidbench_child::progress();
+            result.into_inner().expect("a panic has already been passed on")
+        })
+    }
+
+    fn on(&self, workers: std::ops::Range<usize>, work: &(dyn Fn(usize) + Sync)) {
+        match &self.0 {
+            Kind::Caller => work(0),
+            Kind::Pinned(pool) => {
+                pool.broadcast(|worker| {
+                    workers.contains(&worker.index()).then(|| work(worker.index()))
+                });
+            }
+            Kind::Plain(threads) => {
+                // SAFETY: nothing below returns or unwinds until every order has been dropped, and
+                // the orders hold the only copies of this reference.
+                let work = unsafe {
+                    std::mem::transmute::<&(dyn Fn(usize) + Sync), &'static (dyn Fn(usize) + Sync)>(
+                        work,
+                    )
+                };
+                let (done, all_done) = mpsc::channel();
+                let lost = threads[workers]
+                    .iter()
+                    .filter(|thread| thread.send(Order { work, _done: done.clone() }).is_err())
+                    .count();
+                drop(done);
+                let _every_sender_is_gone = all_done.recv();
+                assert_eq!(lost, 0, "workers have panicked");
+            }
+        }
+    }
+}
+
+fn pinned(threads: usize) -> Result<Kind, String> {
+    // The first cores take most of the interrupts, so they are used last.
+    let cores: Arc<[_]> =
+        core_affinity::get_core_ids().unwrap_or_default().into_iter().rev().collect();
+    let pin = move |worker| {
+        cores.get(worker).map(|&core| core_affinity::set_for_current(core));
+    };
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .start_handler(pin)
+        .build()
+        .map(Kind::Pinned)
+        .map_err(|e| e.to_string())
+}
+
+fn plain(threads: usize) -> Result<Kind, String> {
+    let start = |worker| {
+        let (orders, inbox) = mpsc::sync_channel::<Order>(1);
+        tidbench_child::progress();
+        small_thread()
+            .spawn(move || inbox.iter().for_each(|order| (order.work)(worker)))
+            .map(|_| orders)
+    };
+    (0..threads).map(start).collect::<Result<_, _>>().map(Kind::Plain).map_err(|e| e.to_string())
+}

@@ -1,0 +1,59 @@
+//! The cells that the harness skips, and why.
+
+use crate::script::Script;
+use crate::workload::{Access, Workload};
+use crate::{Fault, host};
+use tidbench_results::Origin;
+use tidstore::subject::About;
+
+/// A stack, its guard, and Rust's signal stack with its guard. Past the limit, the runtime aborts.
+const MAPPINGS_PER_THREAD: u64 = 4;
+const OTHER_MAPPINGS: u64 = 2000;
+/// A generous bound on what an index and the harness keep per id.
+const BYTES_PER_ID: u64 = 128;
+/// A peer's padding round an own slot, and the presence flag that then takes as much again.
+const PADDED_BYTES: u64 = 256;
+/// A presence flag beside a value in a vector.
+const FLAG_BYTES: u64 = 8;
+/// Beyond this, a table that builds an entry for every absent id would measure only that.
+const MOST_GAP_BYTES: u64 = 128 << 20;
+
+fn require(met: bool, otherwise: impl FnOnce() -> String) -> Result<(), Fault> {
+    if met { Ok(()) } else { Err(Fault::skipped(otherwise())) }
+}
+
+pub(crate) fn for_subject(workload: &Workload, about: &About, origin: Origin) -> Result<(), Fault> {
+    require(workload.has_floor || origin != Origin::Floor, || {
+        "this workload means nothing without a table".into()
+    })?;
+    require(about.by_id || workload.access == Access::Own, || "it has no access by id".into())?;
+    require(about.visit || !workload.visits, || "it cannot visit its values".into())
+}
+
+pub(crate) fn on_machine(workload: &Workload, script: &Script, memory: u64) -> Result<(), Fault> {
+    let (threads, ids) = (script.threads as u64, script.ids.len() as u64);
+    require(threads <= ids, || format!("the trace has only {ids} ids for {threads} threads"))?;
+
+    let mappings = host::kernel_setting("vm/max_map_count").unwrap_or(u64::MAX);
+    let needed = workload.threads_per_worker * threads * MAPPINGS_PER_THREAD + OTHER_MAPPINGS;
+    require(needed <= mappings, || {
+        format!("{threads} threads need vm.max_map_count to be at least {needed}")
+    })?;
+
+    let value = match workload.access {
+        Access::Own => PADDED_BYTES,
+        Access::ById => u64::from(script.key.value_bytes.unwrap_or_default()) + FLAG_BYTES,
+    };
+    if script.about.fills_gaps {
+        let largest = script.ids.iter().copied().max().unwrap_or_default();
+        let gaps = (largest - (ids - 1)).saturating_mul(workload.tables * value);
+        require(gaps <= MOST_GAP_BYTES, || {
+            format!("it would build an entry for every id up to {largest}")
+        })?;
+    }
+    let estimate = workload.tables * ids * (BYTES_PER_ID + value)
+        + threads * (workload.bytes_per_worker)(&script.key);
+    require(estimate <= memory, || {
+        format!("it may need {} MiB, and {} MiB can be spared", estimate >> 20, memory >> 20)
+    })
+}

@@ -1,0 +1,87 @@
+//! The same loops with no table: what a workload costs by itself.
+
+use crate::workload::Word;
+use std::any::Any;
+use tidstore::subject::{About, Payload, Store, Subject};
+use tidstore::{Id, Refusal};
+
+/// Values that exist beforehand in a plain array, and native thread-local storage for own slots.
+/// It is given ranks, not ids, and checks nothing.
+pub struct Floor;
+
+pub struct Values<T> {
+    /// A power of two of them, so that a mask does for a bounds check.
+    values: Box<[T]>,
+    used: usize,
+}
+
+thread_local! {
+    static NATIVE: (Word<1>, Word<11>) = const { (Word::zero(), Word::zero()) };
+}
+
+impl Subject for Floor {
+    type Store<T: Payload> = Values<T>;
+    type OwnStore<T: Payload> = Values<T>;
+
+    fn about(&self) -> About {
+        About {
+            own_by_id: false,
+            remove: false,
+            ..About::new("floor", "the same loop with no table")
+        }
+    }
+
+    fn store<T: Payload>(&self, ids: usize) -> Values<T> {
+        Values {
+            values: std::iter::repeat_with(T::default).take(ids.next_power_of_two()).collect(),
+            used: ids,
+        }
+    }
+
+    fn own_store<T: Payload>(&self, ids: usize) -> Values<T> {
+        self.store(ids)
+    }
+}
+
+impl<T> Values<T> {
+    #[inline(always)]
+    fn value(&self, rank: Id) -> &T {
+        // SAFETY: the length is a power of two, so the masked index is below it.
+        unsafe { self.values.get_unchecked(rank as usize & (self.values.len() - 1)) }
+    }
+}
+
+impl<T: Payload> Store<T> for Values<T> {
+    #[inline(always)]
+    fn with<R>(&self, rank: Id, then: impl FnOnce(&T) -> R) -> Option<R> {
+        Some(then(self.value(rank)))
+    }
+
+    #[inline(always)]
+    fn with_or_create<R>(
+        &self,
+        rank: Id,
+        _: impl FnOnce() -> T,
+        then: impl FnOnce(&T) -> R,
+    ) -> Result<R, Refusal> {
+        Ok(then(self.value(rank)))
+    }
+
+    #[inline(always)]
+    fn with_own<R>(&self, _: impl FnOnce() -> T, then: impl FnOnce(&T) -> R) -> Result<R, Refusal> {
+        NATIVE.with(|(small, large)| {
+            // The types are known here, so this choice is made at compile time.
+            let native = (small as &dyn Any).downcast_ref().or((large as &dyn Any).downcast_ref());
+            Ok(then(native.unwrap_or_else(|| self.value(tidstore::thread::id()))))
+        })
+    }
+
+    #[inline(always)]
+    fn for_each(&self, mut each: impl FnMut(Id, &T)) {
+        self.values[..self.used].iter().zip(0..).for_each(|(value, rank)| each(rank, value));
+    }
+
+    unsafe fn remove(&self, _: Id) -> bool {
+        false
+    }
+}

@@ -1,0 +1,118 @@
+//! The parts of timed loops that all workloads share.
+
+use crate::Fault;
+use crate::script::Script;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+use tidstore::Id;
+
+/// Operations between signs of life. Even at a millisecond each, a slow table is not taken for hung.
+pub(super) const STRETCH: usize = 1024;
+
+/// `table`, as if the compiler had never seen it, so that no part of a lookup is hoisted out of a
+/// loop or shared with the last. Unlike `black_box`, it costs no instruction.
+#[inline(always)]
+pub(super) fn afresh<T>(table: &T) -> &T {
+    let mut pointer = std::ptr::from_ref(table);
+    // SAFETY: the assembly is empty, so the pointer comes back as it was.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) pointer, options(nostack, preserves_flags));
+        &*pointer
+    }
+}
+
+/// Applies `operation` to each of `ids` until it fails.
+#[inline(always)]
+pub(super) fn for_ids<E>(
+    ids: &[Id],
+    mut operation: impl FnMut(Id) -> Result<(), E>,
+) -> Result<(), E> {
+    ids.chunks(STRETCH).try_for_each(|stretch| {
+        tidbench_child::progress();
+        stretch.iter().try_for_each(|&id| operation(id))
+    })
+}
+
+/// Does `$operation` `STRETCH` times, four per turn, so that the loop does not hide a lookup of a few
+/// instructions. A macro, as the compiler stops inlining a
+/// closure that is called from several places, and would do so for some subjects only.
+macro_rules! stretch {
+    ($operation:block) => {
+        tidbench_child::progress();
+        for _ in 0..$crate::workload::pace::STRETCH / 4 {
+            $operation
+            $operation
+            $operation
+            $operation
+        }
+    };
+}
+pub(super) use stretch;
+
+/// Whether single operations are timed.
+pub(super) trait Watch {
+    fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R;
+}
+
+/// They are not.
+pub(super) struct Unwatched;
+
+impl Watch for Unwatched {
+    #[inline(always)]
+    fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
+        operation()
+    }
+}
+
+/// Each operation's nanoseconds, a clock read included.
+#[derive(Default)]
+pub(crate) struct Latencies(pub(crate) Vec<u64>);
+
+impl Watch for Latencies {
+    #[inline(always)]
+    fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = operation();
+        self.0.push(start.elapsed().as_nanos() as u64);
+        result
+    }
+}
+
+/// Keeps the other workers going for as long as worker 0 works.
+#[derive(Default)]
+#[repr(align(128))]
+pub(super) struct Lead {
+    done: AtomicBool,
+}
+
+impl Lead {
+    pub(super) fn reset(&mut self) {
+        *self.done.get_mut() = false;
+    }
+
+    #[inline(always)]
+    pub(super) fn lead<R>(&self, work: impl FnOnce() -> R) -> R {
+        let result = work();
+        self.done.store(true, Relaxed);
+        result
+    }
+
+    /// Repeats `step` until the lead is done, and at least once.
+    #[inline(always)]
+    pub(super) fn follow(
+        &self,
+        script: &Script,
+        mut step: impl FnMut() -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let crowded = script.is_oversubscribed();
+        loop {
+            step()?;
+            if self.done.load(Relaxed) {
+                return Ok(());
+            }
+            if crowded {
+                std::thread::yield_now();
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The untimed set-up and checks that workloads share.
+
+use super::Word;
+use super::pace::for_ids;
+use crate::Fault;
+use crate::script::Script;
+use std::sync::Arc;
+use tidstore::Id;
+use tidstore::subject::{Payload, Store, Subject};
+
+/// A pass over fresh tables creates at least this many values, so that the clock's cost is lost in it.
+const SHORTEST_PASS: usize = 1024;
+/// But in no more tables than this, which all have to be in memory.
+const MOST_TABLES: usize = 64;
+
+pub(super) struct Rig<S> {
+    pub(super) subject: Arc<S>,
+    pub(super) script: Script,
+}
+
+impl<S: Subject> Rig<S> {
+    pub(super) fn empty<T: Payload>(&self) -> S::Store<T> {
+        self.subject.store(self.script.ids.len())
+    }
+
+    /// A table in which each of `ids` has the value `stamp` gives it.
+    pub(super) fn filled<const N: usize>(&self, ids: &[Id]) -> Result<S::Store<Word<N>>, Fault> {
+        let table = self.empty();
+        create(&table, ids)?;
+        Ok(table)
+    }
+
+    pub(super) fn empty_for_own<T: Payload>(&self) -> S::OwnStore<T> {
+        self.subject.own_store(self.script.ids.len())
+    }
+
+    /// A table with the values that belong to no worker, if the subject can make those.
+    pub(super) fn filled_for_own<const N: usize>(&self) -> Result<S::OwnStore<Word<N>>, Fault> {
+        let table = self.empty_for_own();
+        for id in self.script.unbound_ids().take_while(|_| self.script.about.by_id) {
+            tidbench_child::progress();
+            table.with_or_create(id, Word::zero, |_| ())?;
+        }
+        Ok(table)
+    }
+
+    /// Drops `tables` and makes `rounds` empty ones.
+    pub(super) fn renew<T: Payload>(&self, tables: &mut Vec<S::Store<T>>, rounds: usize) {
+        tables.clear();
+        tables.reserve_exact(rounds);
+        tables.resize_with(rounds, || self.empty());
+    }
+
+    pub(super) fn most_fresh_tables(&self) -> usize {
+        (SHORTEST_PASS * self.script.threads / self.script.ids.len()).clamp(1, MOST_TABLES)
+    }
+}
+
+/// What the value of `id` is set to: never the zero that it starts as, for any id in a pattern.
+#[inline(always)]
+pub(super) fn stamp(id: Id) -> u64 {
+    !id
+}
+
+/// Creates each of `ids` and stamps it.
+#[inline(never)]
+pub(super) fn create<const N: usize>(table: &impl Store<Word<N>>, ids: &[Id]) -> Result<(), Fault> {
+    Ok(for_ids(ids, |id| {
+        super::pace::afresh(table).with_or_create(id, Word::zero, |value| value.set(stamp(id)))
+    })?)
+}
+
+/// Finds each of `ids` and stores `id ^ mark` to it.
+#[inline(never)]
+pub(super) fn overwrite<const N: usize>(
+    table: &impl Store<Word<N>>,
+    ids: &[Id],
+    mark: u64,
+) -> Result<(), Fault> {
+    for_ids(ids, |id| super::pace::afresh(table).with(id, |value| value.set(id ^ mark)).ok_or(id))
+        .map_err(Fault::missing)
+}
+
+/// Checks that each of `ids` holds `id ^ mark`.
+#[inline(never)]
+pub(super) fn holds<const N: usize>(
+    table: &impl Store<Word<N>>,
+    ids: &[Id],
+    mark: u64,
+) -> Result<(), Fault> {
+    for_ids(ids, |id| match table.with(id, Word::get) {
+        Some(found) if found == id ^ mark => Ok(()),
+        Some(_) => {
+            Err(Fault::wrong(format_args!("id {id} does not hold what was last stored to it")))
+        }
+        None => Err(Fault::missing(id)),
+    })
+}
+
+/// The mark that `stamp` amounts to.
+pub(super) const STAMPED: u64 = u64::MAX;
+
+/// How many values a visit finds, and their sum.
+#[inline(never)]
+pub(super) fn total<const N: usize>(table: &impl Store<Word<N>>) -> (u64, u64) {
+    let (mut count, mut sum) = (0, 0u64);
+    table.for_each(|_, value| (count, sum) = (count + 1, sum.wrapping_add(value.get())));
+    tidbench_child::progress();
+    (count, sum)
+}
+
+/// A trial's table. It is boxed so that its own size is counted too.
+#[inline(always)]
+pub(super) fn prepared<T>(table: &Option<Box<T>>) -> &T {
+    table.as_ref().expect("a pass starts with `prepare`")
+}
