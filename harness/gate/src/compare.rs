@@ -1,0 +1,206 @@
+//! Gathering the evidence, and putting it together.
+
+use crate::pairing::{self, Duel};
+use crate::timing::Test;
+use crate::{CannotGate, Rules, Side, exact};
+use std::collections::{BTreeMap, BTreeSet};
+use tidbench_measure::Jobs;
+use tidbench_results::{Cell, Change, Key, Metric, Status, Verdict, metric};
+
+/// How often an exact figure that differs is measured again, in case it is not exact after all: a
+/// plug-in's mappings may fall differently on pages, and a real GPU's ring follows its speed.
+const REPEATS: usize = 4;
+
+/// Told how much work there is, and as each piece is done.
+pub trait Progress {
+    /// So many more pieces are to come.
+    fn expect(&self, pieces: usize);
+    /// One is done.
+    fn step(&self);
+}
+
+/// What to compare.
+pub struct Comparison {
+    /// Before.
+    pub base: Side,
+    /// After.
+    pub head: Side,
+    /// The settings.
+    pub rules: Rules,
+    /// The seed of the ids. With a stored side it must be that run's.
+    pub seed: u64,
+}
+
+/// The gate's findings.
+pub struct Outcome {
+    /// The head's cells and those that only the base has, each with its verdict.
+    pub cells: Vec<Cell>,
+    /// What was not compared, and why.
+    pub notes: Vec<String>,
+}
+
+type Cells = BTreeMap<Key, Cell>;
+
+fn is_ok(cells: &Cells, key: &Key) -> bool {
+    cells.get(key).is_some_and(|cell| cell.status == Status::Ok)
+}
+
+impl Comparison {
+    /// Measures whatever is live, and judges every cell.
+    pub fn run(&self, progress: &impl Progress) -> Result<Outcome, CannotGate> {
+        let jobs = &mut Jobs::new(self.seed);
+        progress.expect(self.base.planned().len() + self.head.planned().len());
+        let mut base = self.base.cells(jobs, || progress.step())?;
+        let mut head = self.head.cells(jobs, || progress.step())?;
+        let ran = |cells: &Cells, key: &Key| {
+            cells.get(key).is_some_and(|cell| cell.status != Status::Unsupported)
+        };
+        if !head.keys().any(|key| ran(&head, key) && ran(&base, key)) {
+            return Err(CannotGate::NothingCompared);
+        }
+        let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
+        let notes = self.notes(&base, &head);
+
+        let mut cells = Vec::new();
+        for key in BTreeSet::from_iter(base.keys().chain(head.keys())) {
+            let mut changes = Vec::from_iter(exact::status(base.get(key), head.get(key)));
+            if is_ok(&base, key) && is_ok(&head, key) {
+                changes.extend(timings.remove(key));
+                changes.extend(self.figures(&base[key], &head[key], jobs)?);
+            }
+            cells.push(self.judged(head.get(key), base.get(key), changes));
+        }
+        Ok(Outcome { cells, notes })
+    }
+
+    /// A duel for each cell whose time is judged and that works on both sides.
+    pub(crate) fn duels(&self, [base, head]: [&Cells; 2], jobs: &mut Jobs) -> Vec<Duel> {
+        let mut timed = self.head.planned();
+        timed.retain(|(key, _, timed)| *timed && is_ok(base, key) && is_ok(head, key));
+        let test = |key| Test {
+            threshold: self.rules.threshold(key, metric::NS_PER_OP),
+            cells: timed.len(),
+        };
+        timed
+            .iter()
+            .filter_map(|(key, ..)| Some(Duel::new(jobs.job(key).ok()?, test(key))))
+            .collect()
+    }
+
+    /// A fault that shows only now becomes that side's status.
+    fn time(
+        &self,
+        cells: [&mut Cells; 2],
+        jobs: &mut Jobs,
+        progress: &impl Progress,
+    ) -> Result<BTreeMap<Key, Change>, CannotGate> {
+        let Some(sides) = self.base.workers().zip(self.head.workers()) else {
+            return Ok(BTreeMap::new());
+        };
+        let mut duels = self.duels([cells[0], cells[1]], jobs);
+        progress.expect(duels.len());
+        pairing::decide(&mut duels, sides.into(), &mut fastrand::Rng::new(), || progress.step())?;
+        for duel in &duels {
+            const PLANNED: &str = "duels are between cells that both sides have";
+            if let Some((side, fault)) = duel.fault.clone() {
+                fault.mark(cells[side].get_mut(&duel.job.key).expect(PLANNED));
+            } else if let Some(time) = Metric::sampled(duel.head_times().to_vec()) {
+                cells[1]
+                    .get_mut(&duel.job.key)
+                    .expect(PLANNED)
+                    .metrics
+                    .insert(metric::NS_PER_OP.into(), time);
+            }
+        }
+        Ok(duels.iter().filter_map(|duel| Some((duel.job.key.clone(), duel.change()?))).collect())
+    }
+
+    fn same_toolchain(&self) -> bool {
+        let (base, head) = (&self.base.build, &self.head.build);
+        (&base.rustc, &base.target) == (&head.rustc, &head.target)
+    }
+
+    fn figures(
+        &self,
+        base: &Cell,
+        head: &Cell,
+        jobs: &mut Jobs,
+    ) -> Result<Vec<Change>, CannotGate> {
+        let mut runs = [vec![base.clone()], vec![head.clone()]];
+        let judge = |runs: &[Vec<Cell>; 2]| {
+            exact::figures(&runs[0], &runs[1], &self.rules, self.same_toolchain())
+        };
+        for _ in 0..REPEATS {
+            if judge(&runs).iter().all(|change| {
+                change.verdict == Verdict::Same || change.metric == metric::INSTRUCTIONS
+            }) {
+                break;
+            }
+            for (side, runs) in [&self.base, &self.head].into_iter().zip(&mut runs) {
+                if let Some(workers) = side.workers() {
+                    runs.push(
+                        workers
+                            .exact(jobs, &head.key, head.origin)
+                            .ok_or(CannotGate::Interrupted)?,
+                    );
+                }
+            }
+        }
+        Ok(judge(&runs))
+    }
+
+    fn judged(&self, head: Option<&Cell>, base: Option<&Cell>, mut changes: Vec<Change>) -> Cell {
+        let mut cell = head.or(base).expect("one side has the cell").clone();
+        if let Some(reason) = self.rules.accepted(&cell.key) {
+            for change in
+                changes.iter_mut().filter(|change| change.verdict >= Verdict::Inconclusive)
+            {
+                (change.verdict, change.detail) =
+                    (Verdict::Same, Some(format!("accepted: {reason}")));
+            }
+        }
+        changes.extend(head.into_iter().flat_map(|head| exact::over_budget(head, &self.rules)));
+        let absent = if head.is_none() { Verdict::Removed } else { Verdict::Same };
+        cell.verdict = changes.iter().map(|change| change.verdict).chain([absent]).max();
+        cell.changes = changes;
+        cell
+    }
+
+    fn notes(&self, base: &Cells, head: &Cells) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.base.workers().and(self.head.workers()).is_none() {
+            notes.push("Time was not judged: timings from another run or machine never fail a build. Stored results count for statuses and exact figures only.".into());
+        }
+        let counted = |cells: &Cells| {
+            cells.values().any(|cell| cell.metrics.contains_key(metric::INSTRUCTIONS))
+        };
+        match (counted(base), counted(head)) {
+            (true, true) => {}
+            (false, false) => {
+                notes.push("Instructions: not measured. scripts/gate counts them.".into())
+            }
+            (_, on_head) => notes.push(format!(
+                "Instructions: not measured for the {}, so not compared.",
+                if on_head { "base" } else { "head" }
+            )),
+        }
+        if !self.same_toolchain() {
+            let toolchain = |side: &Side| {
+                format!(
+                    "{} for {}",
+                    side.build.rustc,
+                    side.build.target.as_deref().unwrap_or("an unknown target")
+                )
+            };
+            let (base, head) = (toolchain(&self.base), toolchain(&self.head));
+            notes.push(format!("The base was built by {base} and the head by {head}, so changes in instructions and Rust tables' memory are inconclusive."));
+        }
+        notes.extend(
+            self.rules
+                .idle(base.keys().chain(head.keys()))
+                .iter()
+                .map(|pattern| format!("The rule for {pattern:?} matches no cell.")),
+        );
+        notes
+    }
+}

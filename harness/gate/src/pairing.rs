@@ -1,0 +1,103 @@
+//! Timing two sides against each other.
+
+use crate::CannotGate;
+use crate::timing::Test;
+use fastrand::Rng;
+use std::time::Duration;
+use tidbench_measure::{Fault, Job, Stop, Workers};
+use tidbench_results::{Change, Verdict, stats};
+
+/// Short enough that most turns fit between two of the scheduler's interruptions, and that both
+/// sides meet the same clock speed and neighbours.
+const TURN: Duration = Duration::from_micros(300);
+/// Turns per side in one pair of processes.
+const TURNS: usize = 15;
+
+/// One cell's samples so far.
+pub(crate) struct Duel {
+    pub(crate) job: Job,
+    pub(crate) test: Test,
+    /// What the head's times are multiplied by. Only calibration sets it.
+    pub(crate) handicap: f64,
+    ratios: Vec<f64>,
+    times: [Vec<f64>; 2],
+    /// The side, 0 for the base, that failed, and how.
+    pub(crate) fault: Option<(usize, Fault)>,
+}
+
+impl Duel {
+    pub(crate) fn new(job: Job, test: Test) -> Self {
+        Self {
+            job,
+            test,
+            handicap: 1.0,
+            ratios: Vec::new(),
+            times: Default::default(),
+            fault: None,
+        }
+    }
+
+    pub(crate) fn verdict(&self) -> Option<Verdict> {
+        self.test.verdict(&self.ratios)
+    }
+
+    fn is_open(&self) -> bool {
+        self.fault.is_none() && self.verdict().is_none()
+    }
+
+    pub(crate) fn change(&self) -> Option<Change> {
+        self.test.change(&self.ratios, stats::median(&self.times[0]), stats::median(&self.times[1]))
+    }
+
+    /// The head's nanoseconds per operation, one for each process.
+    pub(crate) fn head_times(&self) -> &[f64] {
+        &self.times[1]
+    }
+
+    /// Takes a sample from a fresh process of each side. Workers pin themselves in the same way, so
+    /// both run on the same cores.
+    fn sample(&mut self, sides: [&Workers; 2], rng: &mut Rng) -> Result<(), (usize, Stop)> {
+        let mut either_order = || if rng.bool() { [0, 1] } else { [1, 0] };
+        let mut sessions = [None, None];
+        for side in either_order() {
+            sessions[side] = Some(sides[side].start(&self.job, TURN).map_err(|stop| (side, stop))?);
+        }
+        let mut sessions = sessions.map(|session| session.expect("both were started"));
+        let mut turns = [[0.0; TURNS]; 2];
+        for (turn, side) in (0..TURNS).flat_map(|turn| either_order().map(|side| (turn, side))) {
+            turns[side][turn] = sessions[side].sample().map_err(|stop| (side, stop))?.ns_per_op();
+        }
+        let ratios = Vec::from_iter(
+            turns[0].iter().zip(&turns[1]).map(|(base, head)| self.handicap * head / base),
+        );
+        self.ratios.extend(stats::median(&ratios));
+        self.times
+            .iter_mut()
+            .zip(&turns)
+            .for_each(|(times, turns)| times.extend(stats::median(turns)));
+        Ok(())
+    }
+}
+
+/// Samples every duel until it is decided, calling `decided` for each. They take turns, so that a
+/// noisy spell costs many cells one sample and no cell many.
+pub(crate) fn decide(
+    duels: &mut [Duel],
+    sides: [&Workers; 2],
+    rng: &mut Rng,
+    mut decided: impl FnMut(),
+) -> Result<(), CannotGate> {
+    while duels.iter().any(Duel::is_open) {
+        for duel in duels.iter_mut().filter(|duel| duel.is_open()) {
+            match duel.sample(sides, rng) {
+                Ok(()) => {}
+                Err((side, Stop::Fault(fault))) => duel.fault = Some((side, fault)),
+                Err((_, Stop::Interrupted)) => return Err(CannotGate::Interrupted),
+            }
+            if !duel.is_open() {
+                decided();
+            }
+        }
+    }
+    Ok(())
+}

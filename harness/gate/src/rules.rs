@@ -1,0 +1,147 @@
+//! Thresholds, budgets and accepted changes, by cell pattern.
+
+use crate::exact;
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use tidbench_results::{Key, file, metric, names};
+use wildmatch::WildMatch;
+
+/// The rise in time that is tolerated by default. Unchanged code in two builds can differ by nearly this.
+const TIME_THRESHOLD: f64 = 0.025;
+/// One more instruction in any lookup is well above this; the C library's choice of routines is below.
+const INSTRUCTION_THRESHOLD: f64 = 0.005;
+
+/// Why a rules file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum BadRules {
+    #[error(transparent)]
+    File(#[from] file::Error),
+    #[error("{0} is not a rules file: {1}")]
+    Malformed(PathBuf, toml::de::Error),
+    #[error("in {0}: {1}")]
+    Name(PathBuf, names::UnknownName),
+    #[error("in {0}: {1} is {2}; give a number that is 0 or more")]
+    Negative(PathBuf, String, f64),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Rule {
+    cells: String,
+    #[serde(default)]
+    threshold_percent: BTreeMap<String, f64>,
+    #[serde(default)]
+    budget: BTreeMap<String, f64>,
+    accept: Option<String>,
+}
+
+impl Rule {
+    fn matches(&self, key: &Key) -> bool {
+        // The name ends in a slash too, so that `*/ids=8/*` means the same wherever the axis stands.
+        let (pattern, name) = (WildMatch::new(&self.cells), key.to_string());
+        pattern.matches(&name) || pattern.matches(&(name + "/"))
+    }
+}
+
+/// The gate's settings. The default needs no file. Where several rules set a thing, the last wins.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rules {
+    #[serde(default)]
+    rule: Vec<Rule>,
+}
+
+impl Rules {
+    /// Reads a rules file.
+    pub fn load(path: &Path) -> Result<Self, BadRules> {
+        let rules: Self = toml::from_str(&file::read_text(path)?)
+            .map_err(|e| BadRules::Malformed(path.into(), e))?;
+        let thresholds = [&exact::METRICS[..], &[metric::NS_PER_OP]].concat();
+        for rule in &rules.rule {
+            for (what, limits, known) in [
+                ("metric", &rule.threshold_percent, &thresholds[..]),
+                ("exact metric", &rule.budget, &exact::METRICS),
+            ] {
+                for (name, &limit) in limits {
+                    names::find(what, name, known, |known| **known)
+                        .map_err(|e| BadRules::Name(path.into(), e))?;
+                    if limit.is_nan() || limit < 0.0 {
+                        return Err(BadRules::Negative(path.into(), name.clone(), limit));
+                    }
+                }
+            }
+        }
+        Ok(rules)
+    }
+
+    fn last<'a, T>(&'a self, key: &Key, setting: impl Fn(&'a Rule) -> Option<T>) -> Option<T> {
+        self.rule.iter().rev().find_map(|rule| setting(rule).filter(|_| rule.matches(key)))
+    }
+
+    /// The rise that is tolerated, as a fraction.
+    pub(crate) fn threshold(&self, key: &Key, name: &str) -> f64 {
+        let default = match name {
+            metric::NS_PER_OP => TIME_THRESHOLD,
+            metric::INSTRUCTIONS => INSTRUCTION_THRESHOLD,
+            _ => 0.0,
+        };
+        self.last(key, |rule| rule.threshold_percent.get(name))
+            .map_or(default, |percent| percent / 100.0)
+    }
+
+    /// The most that the head may have, whatever the base had.
+    pub(crate) fn budget(&self, key: &Key, name: &str) -> Option<f64> {
+        self.last(key, |rule| rule.budget.get(name).copied())
+    }
+
+    /// Why this cell's changes do not count.
+    pub(crate) fn accepted(&self, key: &Key) -> Option<&str> {
+        self.last(key, |rule| rule.accept.as_deref())
+    }
+
+    /// The patterns that match none of `keys`: most likely slips of the pen.
+    pub(crate) fn idle<'a>(&self, keys: impl Iterator<Item = &'a Key> + Clone) -> Vec<&str> {
+        self.rule
+            .iter()
+            .filter(|rule| !keys.clone().any(|key| rule.matches(key)))
+            .map(|rule| rule.cells.as_str())
+            .collect()
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+
+    pub(crate) fn parse(text: &str) -> Result<Rules, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        Rules::load(file.path()).map_err(|e| e.to_string())
+    }
+
+    #[test]
+    fn the_last_matching_rule_wins() {
+        let text = "[[rule]]\ncells = '*'\nthreshold-percent.bytes = 10\n[[rule]]\ncells = 'own/*/ids=8/*'\nthreshold-percent.bytes = 50";
+        let rules = parse(text).unwrap();
+        let key = |ids| Key {
+            workload: "own".into(),
+            strategy: "fixed".into(),
+            ids: Some(ids),
+            ..Key::default()
+        };
+        assert_eq!([8, 80].map(|ids| rules.threshold(&key(ids), "bytes")), [0.5, 0.1]);
+        assert_eq!(rules.threshold(&key(8), "allocations"), 0.0);
+        assert_eq!(rules.idle([key(80)].iter()), ["own/*/ids=8/*"]);
+    }
+
+    #[test]
+    fn slips_are_named() {
+        let error = |line| parse(&format!("[[rule]]\ncells = '*'\n{line}")).unwrap_err();
+        assert!(error("budget.byte = 1").contains("did you mean \"bytes\""));
+        assert!(error("budget.ns_per_op = 1").contains("unknown exact metric"));
+        assert!(error("threshold-percent.bytes = -1").contains("0 or more"));
+        assert!(error("treshold = 1").contains("line 3"));
+    }
+}
