@@ -47,7 +47,9 @@ fn gathered<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
         // Reasons that differ only in the ids or sizes that they quote are one reason.
         let words = cell.detail.iter().flat_map(|detail| detail.split_whitespace());
         let gist = words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect_vec();
-        reasons.entry((cell.status, gist)).or_default().push(cell);
+        // Each strategy has its own limit, and so its own example.
+        let whose = (cell.status == Status::Refused).then_some(&cell.key.strategy);
+        reasons.entry((cell.status, whose, gist)).or_default().push(cell);
     }
     let mut blocks = reasons.values().map(|cells| explain(cells));
     let mut shown = blocks.by_ref().take(MOST_REASONS).flatten().collect_vec();

@@ -78,6 +78,16 @@ fn a_narrow_selection_says_why_a_peer_did_not_run() {
 }
 
 #[test]
+fn each_strategy_gives_its_own_limit() {
+    let refused = |name, limit: u32| {
+        Cell { status: Status::Refused, ..lookup(name, Bundled, 1.0) }
+            .because(format!("past {limit}"))
+    };
+    let text = summary([refused("fixed", 4095), refused("growing", 1 << 24)]);
+    assert!(text.contains("4095") && text.contains("16777216"), "{text}");
+}
+
+#[test]
 fn a_full_run_fits_two_screens_and_gives_each_reason_once() {
     let text = report([samples::full()]).summary();
     assert!(text.lines().count() <= 100, "{text}");
