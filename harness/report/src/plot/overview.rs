@@ -54,7 +54,7 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     });
     let panels = Some(panels.collect_vec()).filter(|panels| panels.len() > 1).unwrap_or_default();
     let caption =
-        "The time of the overview, workload by workload; 1.0 is the fastest at every point.";
+        "The time of the overview, workload by workload; 1.0× is the fastest at every point.";
     let workloads =
         Figure::new("workloads", "Time by workload and id pattern", caption, legend(), panels);
     overview.into_iter().chain(workloads).collect()
@@ -63,8 +63,11 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
 fn legend() -> Vec<Panel> {
     let labels = STEPS.iter().map(|step| format!("to {step}×")).chain(["beyond".into()]);
     let grades = labels.enumerate().map(|(grade, label)| Tile::graded(label, grade).key());
-    let marks =
-        [("†", "refused some points"), ("*", "runs only some workloads"), ("–", "unsupported")];
+    let marks = [
+        ("†", "refused some points"),
+        ("*", "runs only some workloads"),
+        ("–", "unsupported or not measured"),
+    ];
     grades.chain(marks.map(|(mark, meaning)| Panel::symbol_key(mark, meaning))).collect()
 }
 

@@ -19,6 +19,8 @@ const CAPTION: &str = "Operations per second over all threads, on logarithmic ax
 
 pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let figures = slice::by_workload(run, OPS_PER_S).into_iter().filter_map(|(workload, cells)| {
+        // The hangs that a ring policy exists to show have their own maps.
+        let cells = cells.into_iter().filter(|cell| !cell.expected);
         let charts = slice::split(cells, words::pattern).into_iter().map(|(pattern, cells)| {
             let (setting, cells) = along_threads(&cells);
             CURVE.chart(pattern, slice::subtitle(&setting), &cells, palette)
