@@ -1,7 +1,7 @@
 //! Running one job in this process.
 
 use crate::crew::Crew;
-use crate::workload::{Latencies, Trial};
+use crate::workload::{self, Access, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -183,12 +183,19 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     let usage = meter.read().map_err(unmetered)?;
     trial.verify(&crew)?;
 
+    let owners =
+        if workload::find(&job.key.workload).is_ok_and(|workload| workload.access == Access::Own) {
+            job.threads()
+        } else {
+            0
+        };
+    let bytes = usage.bytes as usize + owners * contender.about().bytes_per_thread;
     let mut figures = trial.counters();
     figures.push((metric::ALLOCATIONS_PER_OP, per_op));
     // A table that cannot make the other ids' values holds fewer, and would look small for it.
     if contender.about().by_id || job.key.ids == job.key.threads {
         figures.extend([
-            (metric::BYTES, usage.bytes as f64),
+            (metric::BYTES, bytes as f64),
             (metric::ALLOCATIONS, usage.allocations as f64),
         ]);
     }

@@ -39,6 +39,11 @@ impl Contender {
         }
     }
 
+    /// Gives it another name in commands and results.
+    pub fn rename(&mut self, name: &str) {
+        self.about.name = name.into();
+    }
+
     /// Its name and description.
     pub fn listing(&self) -> Listing {
         Listing {

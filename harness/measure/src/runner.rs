@@ -4,7 +4,7 @@
 //! sampling. Each round starts a fresh one per subject, and they take turns in random order, so that
 //! drift in the machine falls on all alike.
 
-use crate::{Group, Jobs, Session, Stop, Workers, workload};
+use crate::{Group, Jobs, Sample, Session, Stop, Workers, workload};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use tidbench_results::{Cell, Metric, Status, metric, stats};
@@ -89,7 +89,7 @@ fn round(
     rng: &mut Rng,
 ) -> Option<()> {
     let length = group.effort.sample_length();
-    let mut running: Vec<(&mut Entry, Session, Vec<crate::Sample>)> = Vec::new();
+    let mut running: Vec<(&mut Entry, Session, Vec<Sample>)> = Vec::new();
     for entry in entries {
         let started = jobs
             .job(&entry.cell.key)
@@ -118,9 +118,9 @@ fn round(
                 entry.samples.entry(name).or_default().push(value);
             }
         }
-        let figures: [(_, fn(&crate::Sample) -> f64); 2] = [
-            (metric::NS_PER_OP, crate::Sample::ns_per_op),
-            (metric::OPS_PER_S, crate::Sample::ops_per_s),
+        let figures = [
+            (metric::NS_PER_OP, Sample::ns_per_op as fn(&Sample) -> f64),
+            (metric::OPS_PER_S, Sample::ops_per_s),
         ];
         for (name, figure) in figures {
             let values = Vec::from_iter(samples.iter().map(figure));

@@ -92,9 +92,13 @@ impl Generation {
     /// The slot that `id` has claimed in the map.
     #[inline(always)]
     pub(crate) fn mapped_slot(&self, id: Id) -> Option<&Slot> {
+        if id <= SEALED {
+            return None;
+        }
         probe(&self.map, id, |entry| match entry.id.load(Acquire) {
+            owner if owner == id => Some(Some(&entry.slot)),
             UNCLAIMED | SEALED => Some(None),
-            owner => (owner == id).then_some(Some(&entry.slot)),
+            _ => None,
         })?
     }
 

@@ -134,11 +134,19 @@ unsafe impl Strategy for Adaptive {
     const NAME: &'static str = "adaptive";
     const ABOUT: &'static str =
         "the default: an array where ids are dense and a map elsewhere, lock-free";
+    const CACHE_OWN: bool = true;
 
     #[inline(always)]
     fn get(&self, id: Id) -> Option<Value> {
-        let slot = self.array.slot(id).or_else(|| self.made_current()?.mapped_slot(id));
-        slot.and_then(Slot::get).or_else(|| self.get_slowly(id))
+        let found = match self.array.slot(id) {
+            Some(slot) => slot.get(),
+            None => {
+                // Not rare, but a taken branch is a smaller part of a hash lookup than of an array's.
+                std::hint::cold_path();
+                self.made_current().and_then(|current| current.mapped_slot(id)).and_then(Slot::get)
+            }
+        };
+        found.or_else(|| self.get_slowly(id))
     }
 
     #[inline]

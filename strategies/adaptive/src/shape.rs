@@ -8,6 +8,9 @@ use tidstore::raw::sync::Ordering::Relaxed;
 const FIRST_ARRAY: usize = if cfg!(loom) { 2 } else { 8 };
 /// Two cache lines.
 const FIRST_MAP: usize = if cfg!(loom) { 3 } else { 8 };
+/// A map of fewer ids triples, as it is too small to be given back once outgrown. A larger one grows
+/// by 70%, which trades copying against unused entries.
+const SMALL_MAP: usize = if cfg!(loom) { 2 } else { 128 };
 /// An array is worth having when one slot in this many is used: it is then no larger than a map.
 const SPARSEST_ARRAY: usize = 4;
 /// How many slots are looked at to judge all, so that choosing a shape takes bounded time.
@@ -26,9 +29,9 @@ impl Shape {
         Self { array: FIRST_ARRAY, map: if id < FIRST_ARRAY as Id { 0 } else { FIRST_MAP } }
     }
 
-    /// Beyond two thirds full, linear probing slows down quickly.
+    /// Beyond three quarters full, linear probing slows down quickly.
     pub(crate) fn is_crowded(claimed: usize, entries: usize) -> bool {
-        3 * claimed > 2 * entries
+        4 * claimed > 3 * entries
     }
 
     /// The shape for what `old` holds, and `wanted`.
@@ -68,7 +71,11 @@ impl Shape {
             }
         }
 
-        let mut map = if mapped > 0 { (3 * mapped).max(FIRST_MAP) } else { 0 };
+        let mut map = match mapped {
+            0 => 0,
+            1..SMALL_MAP => (4 * mapped).max(FIRST_MAP),
+            _ => 9 * mapped / 4,
+        };
         if 2 * taken > sampled {
             map = map.max((2 * old.map.len()).min(CHURNED_MAP));
         }

@@ -17,6 +17,7 @@ mod ids;
 mod local;
 mod pool;
 pub mod raw;
+mod shortcut;
 mod stack;
 mod strategy;
 pub mod subject;

@@ -4,7 +4,7 @@
 //! other thread sees.
 
 use crate::values::{Cursor, Placement};
-use crate::{Id, thread};
+use crate::{Id, shortcut, thread};
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::ptr;
@@ -27,6 +27,9 @@ struct Local {
     cursors_in_use: AtomicBool,
     cursors: UnsafeCell<[Cursor; 2]>,
 }
+
+/// What this adds to each thread.
+pub(crate) const BYTES: usize = size_of::<Local>();
 
 thread_local! {
     // With no destructor, this costs no check to reach and is still there while the thread exits.
@@ -63,6 +66,8 @@ pub(crate) fn set_id(id: Id, source: Source) {
         local.bound.store(source == Source::Bound, Relaxed);
         local.id.store(id, Relaxed);
     });
+    compiler_fence(SeqCst);
+    shortcut::forget_own();
 }
 
 /// Runs `place` on the thread's cursor, or returns `None` in a signal handler that interrupted

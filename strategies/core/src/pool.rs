@@ -59,17 +59,17 @@ pub(crate) unsafe fn release(block: NonNull<u8>, bytes: usize) {
     }
 }
 
-/// Gives the whole pages among `bytes` from `start` back to the kernel. They then read as zeros.
+/// Gives a block's whole pages back to the kernel. They then read as zeros.
 ///
 /// # Safety
 ///
-/// The bytes lie in one block, and whoever still reads them can take zeros.
+/// `start` came from `allocate(bytes)`, and whoever still reads it can take zeros.
 pub(crate) unsafe fn discard(start: NonNull<u8>, bytes: usize) {
     // SAFETY: `sysconf` only reads, and the range is the caller's to clear.
     unsafe {
         let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
         let skipped = start.align_offset(page);
-        let whole = bytes.saturating_sub(skipped) / page * page;
+        let whole = block_size(bytes).unwrap_or(0).saturating_sub(skipped) / page * page;
         if whole > 0 {
             libc::madvise(start.add(skipped).as_ptr().cast(), whole, libc::MADV_DONTNEED);
         }

@@ -41,6 +41,9 @@ pub unsafe trait Strategy: Default + Send + Sync + 'static {
     const ABOUT: &'static str;
     /// The largest id that `publish` is called with. The table refuses larger ones.
     const MAX_ID: Id = Id::MAX;
+    /// Whether each thread caches its own values, for up to 63 tables at a time. That makes
+    /// [`crate::Table::own`] as fast for any id as an array is, for 1 KiB of thread-local storage.
+    const CACHE_OWN: bool = false;
 
     /// The value of `id`, which may be any id at all.
     fn get(&self, id: Id) -> Option<Value>;

@@ -3,7 +3,7 @@
 //! Every [`Strategy`] has this form already, as [`Plain`]. Implement it directly only for a table
 //! that needs guards or owns its values, as published maps and C tables do.
 
-use crate::{Id, Refusal, Strategy, Table};
+use crate::{Id, Refusal, Strategy, Table, local, shortcut};
 use std::marker::PhantomData;
 
 /// What may be stored in a subject's tables.
@@ -35,6 +35,8 @@ pub struct About {
     pub racing_creation: bool,
     /// It has no way to refuse, and builds an entry for every id up to the largest it is given.
     pub fills_gaps: bool,
+    /// Static thread-local storage that its own slots use, which no meter sees.
+    pub bytes_per_thread: usize,
 }
 
 impl About {
@@ -51,6 +53,7 @@ impl About {
             reentrant: true,
             racing_creation: true,
             fills_gaps: false,
+            bytes_per_thread: 0,
         }
     }
 }
@@ -115,7 +118,8 @@ impl<S: Strategy> Subject for Plain<S> {
     type OwnStore<T: Payload> = Table<T, S>;
 
     fn about(&self) -> About {
-        About::new(S::NAME, S::ABOUT)
+        let cache = if S::CACHE_OWN { shortcut::BYTES } else { 0 };
+        About { bytes_per_thread: local::BYTES + cache, ..About::new(S::NAME, S::ABOUT) }
     }
 
     fn store<T: Payload>(&self, _ids: usize) -> Table<T, S> {

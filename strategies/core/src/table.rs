@@ -1,6 +1,7 @@
 //! The safe face of every strategy.
 
 use crate::raw::Value;
+use crate::shortcut::Shortcut;
 use crate::values::{self, Placement};
 use crate::{Id, Refusal, Strategy, local, thread};
 use std::marker::PhantomData;
@@ -26,6 +27,7 @@ use std::{fmt, mem};
 /// ```
 pub struct Table<T, S: Strategy> {
     strategy: S,
+    shortcut: Shortcut,
     values: PhantomData<*mut T>,
 }
 
@@ -37,7 +39,7 @@ unsafe impl<T: Send + Sync, S: Strategy> Sync for Table<T, S> {}
 impl<T, S: Strategy> Table<T, S> {
     /// An empty table.
     pub fn new() -> Self {
-        Self { strategy: S::default(), values: PhantomData }
+        Self { strategy: S::default(), shortcut: Shortcut::new(), values: PhantomData }
     }
 
     /// A table on a strategy that was built in a constant, for a `static`.
@@ -46,7 +48,7 @@ impl<T, S: Strategy> Table<T, S> {
     ///
     /// `strategy` is empty.
     pub const unsafe fn on(strategy: S) -> Self {
-        Self { strategy, values: PhantomData }
+        Self { strategy, shortcut: Shortcut::new(), values: PhantomData }
     }
 
     /// The value of `id`, from any thread.
@@ -63,43 +65,54 @@ impl<T, S: Strategy> Table<T, S> {
     pub fn get_or_create(&self, id: Id, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
         match self.get(id) {
             Some(value) => Ok(value),
-            None => self.create(id, Placement::Packed, init),
+            None => self.create(id, Placement::Packed, init).map(|value| self.lend(value)),
         }
     }
 
     /// The calling thread's value, if it has one.
     #[inline(always)]
     pub fn get_own(&self) -> Option<&T> {
-        let id = local::cached_id();
-        // Testing the id last lets the compiler drop the test wherever the strategy has already
-        // bounded the id.
-        match self.get(id) {
-            Some(value) if id != local::NO_ID => Some(value),
-            _ => self.get_own_slowly(),
-        }
-    }
-
-    #[cold]
-    fn get_own_slowly(&self) -> Option<&T> {
-        self.get(local::assigned_id()?)
+        self.find_own().or_else(|| self.find_own_slowly()).map(|value| self.lend(value))
     }
 
     /// The calling thread's value, made by `init` if there is none. A value made here shares no
     /// cache line with another thread's.
     #[inline(always)]
     pub fn own(&self, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
-        let id = local::cached_id();
-        match self.get(id) {
-            Some(value) if id != local::NO_ID => Ok(value),
-            _ => self.create_own(init),
+        match self.find_own() {
+            Some(value) => Ok(self.lend(value)),
+            None => self.create_own(init),
         }
+    }
+
+    /// `None` also where only the slow way would find it.
+    #[inline(always)]
+    fn find_own(&self) -> Option<Value> {
+        if S::CACHE_OWN {
+            return self.shortcut.get();
+        }
+        let id = local::cached_id();
+        // Testing the id last lets the compiler drop the test wherever the strategy has already
+        // bounded the id.
+        self.strategy.get(id).filter(|_| id != local::NO_ID)
+    }
+
+    #[cold]
+    fn find_own_slowly(&self) -> Option<Value> {
+        let value = self.strategy.get(local::assigned_id()?)?;
+        if S::CACHE_OWN {
+            self.shortcut.set(value);
+        }
+        Some(value)
     }
 
     #[cold]
     #[inline(never)]
     fn create_own(&self, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
         let id = thread::id();
-        self.get(id).map_or_else(|| self.create(id, Placement::Apart, init), Ok)
+        self.find_own_slowly()
+            .map_or_else(|| self.create(id, Placement::Apart, init), Ok)
+            .map(|value| self.lend(value))
     }
 
     #[inline]
@@ -108,7 +121,7 @@ impl<T, S: Strategy> Table<T, S> {
         id: Id,
         placement: Placement,
         init: impl FnOnce() -> T,
-    ) -> Result<&T, Refusal> {
+    ) -> Result<Value, Refusal> {
         if id > S::MAX_ID {
             return Err(Refusal::PastLimit { id, max: S::MAX_ID });
         }
@@ -118,7 +131,7 @@ impl<T, S: Strategy> Table<T, S> {
             // SAFETY: it was stored as a `T` just now, and nobody else has seen it.
             drop(unsafe { values::take::<T>(ours) });
         }
-        published.map(|value| self.lend(value))
+        published
     }
 
     /// Creates a value for each of `ids` that has none. A refusal keeps those made before it.
@@ -150,6 +163,7 @@ impl<T, S: Strategy> Table<T, S> {
     /// Nobody else is using that value: no reference to it is alive, and no call that could return
     /// one (a visit, or any call for this id) overlaps this one. Calls for other ids may.
     pub unsafe fn take_shared(&self, id: Id) -> Option<T> {
+        self.shortcut.forget_all();
         // SAFETY: the caller excludes the calls that `remove` forbids. Once removed, the value is a
         // `T` that only we can reach.
         unsafe { self.strategy.remove(id).map(|value| values::take(value)) }
@@ -157,6 +171,7 @@ impl<T, S: Strategy> Table<T, S> {
 
     /// Takes every value out, in no set order, and frees the table's memory.
     pub fn drain(&mut self) -> impl Iterator<Item = (Id, T)> + use<T, S> {
+        self.shortcut.forget_all();
         let mut all = Vec::new();
         // SAFETY: each is a `T`, is visited once, and leaves the table with the old strategy.
         mem::take(&mut self.strategy)

@@ -26,9 +26,9 @@ impl Map {
         Ok(new)
     }
 
-    /// At most half full, three in four ids lie in the first entry probed.
+    /// Beyond three quarters full, linear probing slows down quickly.
     pub(crate) fn has_room_for(&self, values: usize) -> bool {
-        2 * values <= self.entries.len()
+        4 * values <= 3 * self.entries.len()
     }
 
     /// The slot of `id`. Read it afresh: the value seen here may have been the entry's last owner's.

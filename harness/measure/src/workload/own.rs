@@ -1,4 +1,4 @@
-use super::pace::{STRETCH, afresh, stretch};
+use super::pace::{STRETCH, afresh, unrolled};
 use super::rig::{Rig, prepared};
 use super::{Access, Trial, Word, Workload};
 use crate::Fault;
@@ -21,7 +21,8 @@ pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn T
 /// A store, not an increment, which would time the processor's store forwarding.
 #[inline(never)]
 fn store<const N: usize>(mut table: &impl Store<Word<N>>, mark: u64) -> Result<(), Refusal> {
-    stretch!({
+    let times = [(); STRETCH];
+unrolled!(|_time in times| {
         table = afresh(table);
         table.with_own(Word::zero, |value| value.set(mark))?;
     });

@@ -1,7 +1,7 @@
 //! The untimed set-up and checks that workloads share.
 
 use super::Word;
-use super::pace::for_ids;
+use super::pace::{afresh, for_ids, unrolled};
 use crate::Fault;
 use crate::script::Script;
 use std::sync::Arc;
@@ -66,19 +66,24 @@ pub(super) fn stamp(id: Id) -> u64 {
 #[inline(never)]
 pub(super) fn create<const N: usize>(table: &impl Store<Word<N>>, ids: &[Id]) -> Result<(), Fault> {
     Ok(for_ids(ids, |id| {
-        super::pace::afresh(table).with_or_create(id, Word::zero, |value| value.set(stamp(id)))
+        afresh(table).with_or_create(id, Word::zero, |value| value.set(stamp(id)))
     })?)
 }
 
 /// Finds each of `ids` and stores `id ^ mark` to it.
 #[inline(never)]
 pub(super) fn overwrite<const N: usize>(
-    table: &impl Store<Word<N>>,
+    mut table: &impl Store<Word<N>>,
     ids: &[Id],
     mark: u64,
 ) -> Result<(), Fault> {
-    for_ids(ids, |id| super::pace::afresh(table).with(id, |value| value.set(id ^ mark)).ok_or(id))
-        .map_err(Fault::missing)
+    unrolled!(|id in ids| {
+        table = afresh(table);
+        if table.with(id, |value| value.set(id ^ mark)).is_none() {
+            return Err(Fault::missing(id));
+        }
+    });
+    Ok(())
 }
 
 /// Checks that each of `ids` holds `id ^ mark`.

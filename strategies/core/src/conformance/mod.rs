@@ -49,7 +49,8 @@ macro_rules! conformance_tests {
                 growth_hides_nothing_from_readers_and_visitors
                 taking_one_id_disturbs_no_other
                 own_values_outlive_threads_and_share_no_cache_line
-                own_slots_follow_bound_ids;
+                own_slots_follow_bound_ids
+                own_slots_keep_to_their_table_and_end_when_taken;
         );
     };
 }

@@ -113,8 +113,26 @@ pub fn own_slots_follow_bound_ids<S: Strategy>() {
     table.fill([S::MAX_ID], |id| id).unwrap();
     together(1, |_| {
         assert_eq!(table.get_own(), None, "a thread with no id yet owns nothing");
-        assert_ne!(table.own(|| 0), Ok(&S::MAX_ID));
+        assert_eq!((table.own(|| 0), table.get_own()), (Ok(&0), Some(&0)));
         thread::bind(S::MAX_ID);
         assert_eq!((table.own(|| 0), table.get_own()), (Ok(&S::MAX_ID), Some(&S::MAX_ID)));
     });
+}
+
+pub fn own_slots_keep_to_their_table_and_end_when_taken<S: Strategy>() {
+    for round in 0..3 {
+        let mut tables = Vec::from_iter((0..100).map(|_| Table::<usize, S>::new()));
+        for _ in 0..3 {
+            (round..).zip(&tables).for_each(|(n, table)| assert_eq!(table.own(|| n), Ok(&n)));
+        }
+        for (n, table) in (round..).zip(&mut tables) {
+            let taken = if n % 2 == 0 {
+                table.take(thread::id())
+            } else {
+                table.drain().next().map(|(_, n)| n)
+            };
+            assert_eq!((taken, table.get_own()), (Some(n), None));
+            assert_eq!((table.own(|| 0), table.get_own()), (Ok(&0), Some(&0)));
+        }
+    }
 }

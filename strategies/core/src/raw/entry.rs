@@ -46,17 +46,12 @@ pub fn probe<'a, R>(
     id: Id,
     mut step: impl FnMut(&'a Entry) -> Option<R>,
 ) -> Option<R> {
-    let home = home(id, entries.len());
-    let mut at = home;
-    loop {
-        if let Some(found) = step(entries.get(at)?) {
-            return Some(found);
-        }
-        at = if at + 1 == entries.len() { 0 } else { at + 1 };
-        if at == home {
-            return None;
-        }
-    }
+    // SAFETY: `home` is never above the length.
+    let (before, from) = unsafe { entries.split_at_unchecked(home(id, entries.len())) };
+    from.iter().find_map(&mut step).or_else(|| {
+        std::hint::cold_path();
+        before.iter().find_map(step)
+    })
 }
 
 #[cfg(test)]

@@ -1,0 +1,57 @@
+use crate::advice::{self, Wishes};
+use crate::exit::{Exit, Outcome};
+use crate::options::{DEFAULT_SEED, Out, Plugins};
+use crate::output::Draft;
+use crate::worker;
+use tidbench_measure::{Grid, Selection, Threads, pattern};
+use tidbench_results::Cell;
+use tidbench_trace::Trace;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// From `tidbench record`, or a list of ids
+    trace: String,
+    #[command(flatten)]
+    plugins: Plugins,
+    /// How your program numbers its threads: kernel, counter, recycled [default: it could be any]
+    #[arg(long, value_delimiter = ',')]
+    scheme: Vec<String>,
+    /// The most memory that one table may take, such as 64KiB
+    #[arg(long, value_name = "SIZE", value_parser = |size: &str| parse_size::parse_size(size))]
+    max_bytes: Option<u64>,
+    /// Properties that the table must have, as in `check`
+    #[arg(long, value_delimiter = ',', value_name = "PROPERTY")]
+    require: Vec<String>,
+    #[command(flatten)]
+    out: Out,
+}
+
+pub(super) fn run(args: Args) -> Outcome {
+    let trace = Trace::load(args.trace.as_ref()).map_err(Exit::bad_input)?;
+    let (workers, listings) = worker::ours(&args.plugins)?;
+    let axes = Grid {
+        workload: advice::WORKLOADS.map(String::from).into(),
+        pattern: vec![format!("{}{}", pattern::TRACE, args.trace)],
+        scheme: args.scheme,
+        threads: vec![Threads::Count(1)],
+        ..Grid::default()
+    };
+    let plan =
+        Selection { suite: "quick".into(), axes }.plan(&listings).map_err(Exit::bad_input)?;
+
+    let mut draft = Draft::begin(&args.out, DEFAULT_SEED)?;
+    draft.results.notes = advice::describe(&trace);
+    super::run::measure(&workers, &plan.groups, &mut draft)?;
+    if tidbench_child::interrupted() {
+        return draft.finish(Cell::is_fault);
+    }
+    let advice = advice::choose(&draft.results.cells, &Wishes { max_bytes: args.max_bytes });
+    draft.results.notes.extend(advice.reasons);
+    draft.results.recommended = advice.strategy.clone();
+    draft.finish(Cell::is_fault)?;
+    advice.strategy.map(drop).ok_or_else(|| {
+        Exit::cannot_measure(
+            "no table meets every condition; loosen --max-bytes or --require, or name a --scheme",
+        )
+    })
+}

@@ -1,0 +1,47 @@
+//! The commands, a file each.
+
+mod advise;
+mod gate;
+mod gpu;
+mod list;
+mod record;
+mod report;
+mod run;
+
+use crate::exit::Outcome;
+use crate::{Registry, worker};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Describe every name that the other commands take
+    List(list::Args),
+    /// Measure speed and memory
+    Run(run::Args),
+    /// Fail if the head is slower, bigger or more wrong than the base
+    Gate(gate::Args),
+    /// Draw plots, a page and exports from results files
+    Report(report::Args),
+    /// Run a program and record its threads
+    Record(record::Args),
+    /// Recommend a table for a recorded program
+    Advise(advise::Args),
+    /// Probe a GPU runtime
+    Gpu(gpu::Args),
+    #[command(hide = true)]
+    Worker(worker::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, registry: fn() -> Registry) -> Outcome {
+        match self {
+            Self::List(args) => list::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Gate(args) => gate::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Record(args) => record::run(args),
+            Self::Advise(args) => advise::run(args),
+            Self::Gpu(args) => gpu::run(args),
+            Self::Worker(args) => worker::run(args, registry),
+        }
+    }
+}

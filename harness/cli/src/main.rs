@@ -1,0 +1,5 @@
+//! The tidbench program.
+
+fn main() -> std::process::ExitCode {
+    tidbench::main(tidbench::Registry::standard)
+}

@@ -1,0 +1,67 @@
+//! The tables that tidbench knows. A new strategy is one line in [`Registry::standard`].
+//!
+//! Every workload is compiled for every table here, which is most of the build. That is why this is
+//! a crate of its own.
+
+use std::path::Path;
+use std::sync::Arc;
+use tidbench_measure::{Contender, Floor};
+use tidbench_results::Origin;
+use tidstore::Strategy;
+use tidstore::subject::{Plain, Subject};
+use tidstore_peers as peers;
+use tidstore_plugin::{LoadError, Plugin};
+
+/// The tables that commands can name.
+#[derive(Default)]
+pub struct Registry {
+    /// As they are measured.
+    pub contenders: Vec<Contender>,
+}
+
+impl Registry {
+    /// The bundled strategies, the peers, the floor and the specimens.
+    pub fn standard() -> Self {
+        Self::default()
+            .with_strategy::<tidstore_fixed::Fixed>(Origin::Bundled)
+            .with_strategy::<tidstore_growing::Growing>(Origin::Bundled)
+            .with_strategy::<tidstore_segmented::Segmented>(Origin::Bundled)
+            .with_strategy::<tidstore_sharded::Sharded>(Origin::Bundled)
+            .with_strategy::<tidstore_adaptive::Adaptive>(Origin::Bundled)
+            .with_subject(peers::ThreadLocal, Origin::Peer)
+            .with_subject(peers::Boxcar, Origin::Peer)
+            .with_subject(peers::DashMap, Origin::Peer)
+            .with_subject(peers::Papaya, Origin::Peer)
+            .with_subject(peers::Scc, Origin::Peer)
+            .with_subject(peers::ShardedSlab, Origin::Peer)
+            .with_subject(peers::RwLockVec, Origin::Peer)
+            .with_subject(Floor, Origin::Floor)
+    }
+
+    /// Adds the tables that are built on `S`.
+    pub fn with_strategy<S: Strategy>(self, origin: Origin) -> Self {
+        self.with_subject(Plain::<S>::default(), origin)
+    }
+
+    /// Adds a table in closure form.
+    pub fn with_subject<S: Subject>(mut self, subject: S, origin: Origin) -> Self {
+        self.contenders.push(Contender::new::<S>(Arc::new(subject), origin));
+        self
+    }
+
+    /// Loads C or C++ tables and adds them, with the floor that pays the same indirect call. Loading
+    /// runs their code, so do it only in a process that may crash. `name` replaces their own.
+    pub fn with_plugins(
+        mut self,
+        paths: &[impl AsRef<Path>],
+        name: Option<&str>,
+    ) -> Result<Self, LoadError> {
+        for path in paths {
+            self = self.with_subject(Plugin::load(path)?, Origin::Plugin);
+            if let Some((added, name)) = self.contenders.last_mut().zip(name) {
+                added.rename(name);
+            }
+        }
+        Ok(if paths.is_empty() { self } else { self.with_subject(Plugin::floor(), Origin::Floor) })
+    }
+}
