@@ -9,10 +9,12 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tidstore::subject::{Payload, Store};
-use tidstore::{Id, Refusal, raw::mix, thread};
+use tidstore::{Id, Refusal, thread};
 
 /// Enough that threads creating different ids seldom meet.
 const STRIPES: usize = 1024;
+/// 2^64 over the golden ratio: the high bits of a multiple depend on all of an id's.
+const SPREAD: Id = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Default)]
 #[repr(align(64))]
@@ -32,7 +34,7 @@ impl Default for Writers {
 impl Writers {
     #[inline]
     fn lock(&self, id: Id) -> MutexGuard<'_, ()> {
-        let stripe = (mix(id) >> (Id::BITS - STRIPES.ilog2())) as usize;
+        let stripe = (id.wrapping_mul(SPREAD) >> (Id::BITS - STRIPES.ilog2())) as usize;
         self.0[stripe].0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
