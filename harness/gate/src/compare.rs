@@ -37,6 +37,8 @@ pub struct Outcome {
     pub cells: Vec<Cell>,
     /// What was not compared, and why.
     pub notes: Vec<String>,
+    /// Why the absence of a regression is not a pass.
+    pub incomplete: Option<CannotGate>,
 }
 
 type Cells = BTreeMap<Key, Cell>;
@@ -52,13 +54,18 @@ impl Comparison {
         progress.expect(self.base.planned().len() + self.head.planned().len());
         let mut base = self.base.cells(jobs, || progress.step())?;
         let mut head = self.head.cells(jobs, || progress.step())?;
-        let ran = |cells: &Cells, key: &Key| {
-            cells.get(key).is_some_and(|cell| cell.status != Status::Unsupported)
-        };
-        if !head.keys().any(|key| ran(&head, key) && ran(&base, key)) {
+        let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
+        let ran = |key: &Key| head.get(key).is_some_and(|cell| cell.status != Status::Unsupported);
+        let worked = || base.keys().filter(|key| is_ok(&base, key));
+        if !worked().any(ran) {
             return Err(CannotGate::NothingCompared);
         }
-        let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
+        let skipped = worked()
+            .filter(|key| !ran(key) && self.rules.accepted(key).is_none())
+            .find_map(|key| head.get(key));
+        let incomplete = skipped.map(|cell| {
+            CannotGate::Skipped(cell.key.to_string(), cell.detail.clone().unwrap_or_default())
+        });
         let notes = self.notes(&base, &head);
 
         let mut cells = Vec::new();
@@ -70,7 +77,7 @@ impl Comparison {
             }
             cells.push(self.judged(head.get(key), base.get(key), changes));
         }
-        Ok(Outcome { cells, notes })
+        Ok(Outcome { cells, notes, incomplete })
     }
 
     /// A duel for each cell whose time is judged and that works on both sides.
@@ -146,12 +153,17 @@ impl Comparison {
                 }
             }
         }
-        Ok(judge(&runs))
+        let failed_again = runs[1]
+            .iter()
+            .filter(|cell| cell.status.is_failure())
+            .find_map(|cell| exact::status(Some(base), Some(cell)));
+        Ok(judge(&runs).into_iter().chain(failed_again).collect())
     }
 
     fn judged(&self, head: Option<&Cell>, base: Option<&Cell>, mut changes: Vec<Change>) -> Cell {
         let mut cell = head.or(base).expect("one side has the cell").clone();
-        if let Some(reason) = self.rules.accepted(&cell.key) {
+        // Growing, slowing or refusing can be a choice. A wrong answer, crash or hang cannot.
+        if let Some(reason) = self.rules.accepted(&cell.key).filter(|_| !cell.is_fault()) {
             for change in
                 changes.iter_mut().filter(|change| change.verdict >= Verdict::Inconclusive)
             {

@@ -30,7 +30,7 @@ fn has_real_ids(cell: &Cell) -> bool {
     cell.key.pattern.as_deref() == Some("os")
 }
 
-/// What the two statuses say, unless they are equal. A side that skipped the cell does not have it.
+/// What the two statuses say, unless they are equal.
 pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change> {
     let real_ids = base.or(head).is_some_and(has_real_ids);
     let rank = |cell: Option<&Cell>| match cell?.status {
@@ -43,6 +43,7 @@ pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change>
         // There is nothing to compare a new cell with, but it must not arrive broken.
         (None, Some(2)) => Verdict::Regressed,
         (None, Some(_)) => Verdict::Added,
+        (Some(0), None) if head.is_some() => Verdict::Inconclusive,
         (Some(_), None) => Verdict::Removed,
         (before, after) if after > before => Verdict::Regressed,
         (before, after) if after < before => Verdict::Improved,
@@ -81,6 +82,9 @@ pub(crate) fn figures(
     let compare = |name: &'static str| {
         let ((base_least, base_most), (head_least, head_most)) =
             range(base, name).zip(range(head, name))?;
+        // A stored base was measured once, and may have wavered as much as the head does.
+        let waver = if base.len() == 1 { head_most - head_least } else { 0.0 };
+        let (base_least, base_most) = (base_least - waver, base_most + waver);
         let threshold = rules.threshold(&cell.key, name);
         let (before, after) = match judge(base_least, head_most, threshold) {
             Verdict::Improved => (base_least, head_most),
@@ -165,6 +169,7 @@ mod tests {
         assert_eq!(verdict("dense", None, Some(Ok)), Some(Added));
         assert_eq!(verdict("dense", None, Some(Hung)), Some(Regressed));
         assert_eq!(verdict("dense", Some(Ok), None), Some(Removed));
+        assert_eq!(verdict("dense", Some(Ok), Some(Unsupported)), Some(Inconclusive));
         assert_eq!(verdict("os", Some(Ok), Some(Refused)), None);
         assert_eq!(verdict("os", Some(Ok), Some(Wrong)), Some(Regressed));
     }
@@ -182,6 +187,7 @@ mod tests {
     #[test]
     fn a_figure_that_wavers_must_rise_clear_of_that() {
         assert_eq!(verdict("bytes", &[10.0, 12.0], &[12.0, 13.0], true), Same);
+        assert_eq!(verdict("bytes", &[10.0], &[11.0, 12.0], true), Same);
         assert_eq!(verdict("bytes", &[10.0, 20.0], &[11.0, 12.0], true), Same);
         assert_eq!(verdict("bytes", &[10.0, 12.0], &[13.0, 14.0], true), Regressed);
     }

@@ -1,7 +1,7 @@
 //! Timing two sides against each other.
 
 use crate::CannotGate;
-use crate::timing::Test;
+use crate::timing::{Ratios, Test};
 use fastrand::Rng;
 use std::time::Duration;
 use tidbench_measure::{Fault, Job, Stop, Workers};
@@ -19,7 +19,7 @@ pub(crate) struct Duel {
     pub(crate) test: Test,
     /// What the head's times are multiplied by. Only calibration sets it.
     pub(crate) handicap: f64,
-    ratios: Vec<f64>,
+    ratios: Ratios,
     times: [Vec<f64>; 2],
     /// The side, 0 for the base, that failed, and how.
     pub(crate) fault: Option<(usize, Fault)>,
@@ -31,14 +31,14 @@ impl Duel {
             job,
             test,
             handicap: 1.0,
-            ratios: Vec::new(),
+            ratios: Ratios::default(),
             times: Default::default(),
             fault: None,
         }
     }
 
     pub(crate) fn verdict(&self) -> Option<Verdict> {
-        self.test.verdict(&self.ratios)
+        self.test.verdict(self.test.telling(&self.ratios))
     }
 
     fn is_open(&self) -> bool {
@@ -46,7 +46,11 @@ impl Duel {
     }
 
     pub(crate) fn change(&self) -> Option<Change> {
-        self.test.change(&self.ratios, stats::median(&self.times[0]), stats::median(&self.times[1]))
+        self.test.change(
+            self.test.telling(&self.ratios),
+            stats::median(&self.times[0]),
+            stats::median(&self.times[1]),
+        )
     }
 
     /// The head's nanoseconds per operation, one for each process.
@@ -70,7 +74,9 @@ impl Duel {
         let ratios = Vec::from_iter(
             turns[0].iter().zip(&turns[1]).map(|(base, head)| self.handicap * head / base),
         );
-        self.ratios.extend(stats::median(&ratios));
+        self.ratios.typical.extend(stats::median(&ratios));
+        let [base, head] = turns.map(|turns| turns.iter().sum::<f64>());
+        self.ratios.total.push(self.handicap * head / base);
         self.times
             .iter_mut()
             .zip(&turns)

@@ -10,8 +10,21 @@ use tidbench_results::{Change, Metric, Verdict, metric, stats};
 
 /// The numbers of samples at which a cell is looked at.
 pub const LOOKS: [usize; 5] = [6, 16, 28, 44, 64];
-/// The chance of a false alarm in one run, shared evenly among the cells and the looks that can convict.
+/// The chance of a false alarm in one run, shared evenly among the cells, their two kinds of
+/// ratio, and the looks that can convict.
 pub const FALSE_ALARMS: f64 = 0.01;
+
+/// Total times are noisy, so they are followed up only when they are this much worse.
+const STALLING: f64 = 1.25;
+
+/// The head's time over the base's, one of each kind for every pair of processes.
+#[derive(Default)]
+pub(crate) struct Ratios {
+    /// Of the median turn, which a busy machine hardly disturbs.
+    pub(crate) typical: Vec<f64>,
+    /// Of all turns together, which shows a stall that hits only some of them.
+    pub(crate) total: Vec<f64>,
+}
 
 /// The test for one cell of a suite.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +38,7 @@ pub struct Test {
 impl Test {
     /// The interval that convicts. The first look is for clearing only.
     fn strict(&self, ratios: &[f64]) -> Option<(f64, f64)> {
-        let one_tail = FALSE_ALARMS / (self.cells * (LOOKS.len() - 1)) as f64;
+        let one_tail = FALSE_ALARMS / (self.cells * 2 * (LOOKS.len() - 1)) as f64;
         stats::median_interval(ratios, 1.0 - 2.0 * one_tail).filter(|_| ratios.len() > LOOKS[0])
     }
 
@@ -41,6 +54,16 @@ impl Test {
             // What seems faster is followed up too, but can never fail or hold up the gate.
             _ if high <= slower && (high >= faster || is_last) => Some(Verdict::Same),
             _ => is_last.then_some(Verdict::Inconclusive),
+        }
+    }
+
+    /// The ratios that decide.
+    pub(crate) fn telling<'a>(&self, ratios: &'a Ratios) -> &'a [f64] {
+        let stalls = stats::median(&ratios.total) > Some(STALLING.max(1.0 + self.threshold));
+        if stalls && self.verdict(&ratios.typical) != Some(Verdict::Regressed) {
+            &ratios.total
+        } else {
+            &ratios.typical
         }
     }
 
@@ -115,6 +138,14 @@ mod tests {
     }
 
     #[test]
+    fn a_stall_that_the_typical_turn_misses_is_convicted() {
+        let verdict = |total| {
+            TEST.verdict(TEST.telling(&Ratios { typical: vec![1.0; 16], total: vec![total; 16] }))
+        };
+        assert_eq!([1.1, 3.0].map(verdict), [Some(Verdict::Same), Some(Verdict::Regressed)]);
+    }
+
+    #[test]
     fn only_suspects_get_more_samples() {
         assert_eq!(TEST.verdict(&[1.0; 6]), Some(Verdict::Same));
         assert_eq!(TEST.verdict(&[2.0; 6]), None);
@@ -128,7 +159,7 @@ mod tests {
         assert_eq!(change.verdict, Verdict::Inconclusive);
         assert_eq!(
             change.detail.unwrap(),
-            "64 process pairs could have shown a slowdown of 20.6% or more"
+            "64 process pairs could have shown a slowdown of 21.9% or more"
         );
     }
 }

@@ -103,9 +103,22 @@ impl Passes {
     }
 }
 
+/// The bundled strategies' pool keeps freed memory for the next pass. Without this, `malloc` would give
+/// it back, and only tables that use `malloc` would pay for page faults in every pass.
+fn keep_freed_memory() {
+    /// The most that glibc allows.
+    const LARGEST_FROM_HEAP: i32 = 32 << 20;
+    // SAFETY: plain calls.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, LARGEST_FROM_HEAP);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+    }
+}
+
 impl Bench {
     /// Starts the threads, builds the tables and warms up for samples of about `length`.
     pub fn new(contender: &Contender, job: &Job, length: Duration) -> Result<Self, Fault> {
+        keep_freed_memory();
         let mut passes = Passes {
             trial: contender.trial(job)?,
             threads: job.threads() as u32,
@@ -169,18 +182,20 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     let mut trial = contender.trial(job)?;
     let crew = Crew::new(job.threads())?;
     crew.together(|_| count(|| ()));
+    let calls = || tidbench_heap::calls() + tidstore::raw::count_blocks();
+    let calls_at_start = calls();
     meter.zero().map_err(unmetered)?;
 
     doing(format_args!("running {} on one thread at a time", job.key.workload));
     count(|| trial.prepare(1))?;
     crew.in_turn(|worker| count(|| trial.enter(worker)))?;
-    let (calls_before, ops) = (tidbench_heap::calls(), AtomicU64::new(0));
+    let (calls_before, ops) = (calls(), AtomicU64::new(0));
     crew.in_turn(|worker| {
         ops.fetch_add(count(|| trial.run(worker, 1))?, Relaxed);
         Ok(())
     })?;
-    let per_op = (tidbench_heap::calls() - calls_before) as f64 / ops.into_inner() as f64;
-    let usage = meter.read().map_err(unmetered)?;
+    let per_op = (calls() - calls_before) as f64 / ops.into_inner() as f64;
+    let (allocations, usage) = (calls() - calls_at_start, meter.read().map_err(unmetered)?);
     trial.verify(&crew)?;
 
     let owners =
@@ -194,10 +209,7 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     figures.push((metric::ALLOCATIONS_PER_OP, per_op));
     // A table that cannot make the other ids' values holds fewer, and would look small for it.
     if contender.about().by_id || job.key.ids == job.key.threads {
-        figures.extend([
-            (metric::BYTES, bytes as f64),
-            (metric::ALLOCATIONS, usage.allocations as f64),
-        ]);
+        figures.extend([(metric::BYTES, bytes as f64), (metric::ALLOCATIONS, allocations as f64)]);
     }
     Ok(figures.into_iter().map(|(name, value)| (name.into(), value)).collect())
 }

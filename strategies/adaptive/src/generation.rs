@@ -89,17 +89,30 @@ impl Generation {
         })
     }
 
-    /// The slot that `id` has claimed in the map.
+    /// The slot that `id` has claimed among `entries`, which are in its probing order.
     #[inline(always)]
-    pub(crate) fn mapped_slot(&self, id: Id) -> Option<&Slot> {
-        if id <= SEALED {
-            return None;
+    fn claimed_by<'a>(id: Id, entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Slot> {
+        if id > SEALED {
+            for entry in entries {
+                match entry.id.load(Acquire) {
+                    owner if owner == id => return Some(&entry.slot),
+                    UNCLAIMED | SEALED => break,
+                    _ => {}
+                }
+            }
         }
-        probe(&self.map, id, |entry| match entry.id.load(Acquire) {
-            owner if owner == id => Some(Some(&entry.slot)),
-            UNCLAIMED | SEALED => Some(None),
-            _ => None,
-        })?
+        None
+    }
+
+    /// The slot that `id` has claimed in the map.
+    pub(crate) fn mapped_slot(&self, id: Id) -> Option<&Slot> {
+        Self::claimed_by(id, probe(&self.map, id).into_iter().flatten())
+    }
+
+    /// The same, unless the search wraps round.
+    #[inline(always)]
+    pub(crate) fn likely_mapped_slot(&self, id: Id) -> Option<&Slot> {
+        Self::claimed_by(id, probe(&self.map, id)[0])
     }
 
     /// The slot of `id` in this generation.
@@ -127,7 +140,7 @@ impl Generation {
         if let Some(slot) = self.array_slot(id) {
             return Some(slot);
         }
-        probe(&self.map, id, |entry| {
+        for entry in probe(&self.map, id).into_iter().flatten() {
             let mut owner = entry.id.load(Acquire);
             if owner == UNCLAIMED {
                 // With a successor in place, new ids belong there.
@@ -141,8 +154,11 @@ impl Generation {
                     self.count_claim(id);
                 }
             }
-            if owner == SEALED { Some(None) } else { (owner == id).then_some(Some(&entry.slot)) }
-        })?
+            if owner == id || owner == SEALED {
+                return (owner == id).then_some(&entry.slot);
+            }
+        }
+        None
     }
 
     fn count_claim(&self, id: Id) {

@@ -143,7 +143,9 @@ unsafe impl Strategy for Adaptive {
             None => {
                 // Not rare, but a taken branch is a smaller part of a hash lookup than of an array's.
                 std::hint::cold_path();
-                self.made_current().and_then(|current| current.mapped_slot(id)).and_then(Slot::get)
+                self.made_current()
+                    .and_then(|current| current.likely_mapped_slot(id))
+                    .and_then(Slot::get)
             }
         };
         found.or_else(|| self.get_slowly(id))

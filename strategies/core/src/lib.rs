@@ -12,6 +12,7 @@
 
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod exit;
 mod group;
 mod ids;
 mod local;
@@ -27,5 +28,5 @@ mod values;
 
 pub use group::Group;
 pub use ids::{Id, IdsExhausted, MAX_THREADS};
-pub use strategy::{Refusal, Strategy};
+pub use strategy::{Refusal, Strategy, Uncached};
 pub use table::Table;

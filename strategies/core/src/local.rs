@@ -1,15 +1,13 @@
-//! What each thread keeps for itself, and the hook that gives it up when the thread exits.
+//! What each thread keeps for itself.
 //!
 //! A signal handler may interrupt any of this and enter it again, hence atomics in data that no
 //! other thread sees.
 
 use crate::values::{Cursor, Placement};
-use crate::{Id, shortcut, thread};
-use std::cell::UnsafeCell;
-use std::ffi::c_void;
-use std::ptr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, compiler_fence};
+use crate::{Id, exit, thread};
+use std::cell::{Cell, UnsafeCell};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, compiler_fence};
 
 /// What [`cached_id`] gives before a thread has an id. A thread may also be bound to it.
 pub(crate) const NO_ID: Id = Id::MAX;
@@ -26,6 +24,9 @@ struct Local {
     hooked: AtomicBool,
     cursors_in_use: AtomicBool,
     cursors: UnsafeCell<[Cursor; 2]>,
+    /// Called when the id changes. Through a pointer, the cache of own values is linked only into
+    /// programs that use it.
+    forget_own: Cell<Option<fn()>>,
 }
 
 /// What this adds to each thread.
@@ -40,6 +41,7 @@ thread_local! {
             hooked: AtomicBool::new(false),
             cursors_in_use: AtomicBool::new(false),
             cursors: UnsafeCell::new([Cursor::NONE, Cursor::NONE]),
+forget_own: Cell::new(None),
         }
     };
 }
@@ -63,11 +65,22 @@ pub(crate) fn assign_id(id: Id) -> Id {
 
 pub(crate) fn set_id(id: Id, source: Source) {
     LOCAL.with(|local| {
-        local.bound.store(source == Source::Bound, Relaxed);
+        // A signal handler must not find the thread bound with no id. If `id` is `NO_ID`, one may
+        // assign another before the flag is set, hence the second store.
         local.id.store(id, Relaxed);
+        compiler_fence(SeqCst);
+        if source == Source::Bound {
+            local.bound.store(true, Relaxed);
+            compiler_fence(SeqCst);
+            local.id.store(id, Relaxed);
+            compiler_fence(SeqCst);
+        }
+        local.forget_own.get().inspect(|forget| forget());
     });
-    compiler_fence(SeqCst);
-    shortcut::forget_own();
+}
+
+pub(crate) fn on_new_id(forget: fn()) {
+    LOCAL.with(|local| local.forget_own.set(Some(forget)));
 }
 
 /// Runs `place` on the thread's cursor, or returns `None` in a signal handler that interrupted
@@ -92,50 +105,16 @@ pub(crate) fn with_cursor<R>(
     })
 }
 
-/// The values under the exit key: which round of key destructors this is.
-const FIRST_ROUND: usize = 1;
-const SECOND_ROUND: usize = 2;
-
-/// Has [`on_exit`] called when this thread exits. A Rust thread-local destructor would allocate,
-/// and could run before others that still use the tables.
+/// Has [`leave`] called when this thread exits.
 pub(crate) fn hook_exit() {
     if !LOCAL.with(|local| local.hooked.load(Relaxed)) {
-        let hooked = arm(FIRST_ROUND);
+        let hooked = exit::hook();
         LOCAL.with(|local| local.hooked.store(hooked, Relaxed));
     }
 }
 
-fn arm(round: usize) -> bool {
-    // SAFETY: the key is valid and never deleted.
-    exit_key().is_some_and(
-        |key| unsafe { libc::pthread_setspecific(key, ptr::without_provenance(round)) } == 0,
-    )
-}
-
-/// `None` if the process has used up its keys. Each exiting thread then strands two small blocks.
-fn exit_key() -> Option<libc::pthread_key_t> {
-    const NONE: usize = usize::MAX;
-    static KEY: AtomicUsize = AtomicUsize::new(NONE);
-    if KEY.load(Acquire) == NONE {
-        let mut key = 0;
-        // SAFETY: plain calls; the key that is deleted lost the race and was never shared.
-        unsafe {
-            if libc::pthread_key_create(&mut key, Some(on_exit)) != 0 {
-                return None;
-            }
-            if KEY.compare_exchange(NONE, key as usize, AcqRel, Acquire).is_err() {
-                libc::pthread_key_delete(key);
-            }
-        }
-    }
-    Some(KEY.load(Acquire) as libc::pthread_key_t)
-}
-
-extern "C" fn on_exit(round: *mut c_void) {
-    // Other keys' destructors may still want this thread's slots, so wait a round for them.
-    if round.addr() == FIRST_ROUND && arm(SECOND_ROUND) {
-        return;
-    }
+/// Gives up the thread's blocks, and its id if ids are recycled.
+pub(crate) fn leave() {
     let counted = LOCAL.with(|local| {
         local.hooked.store(false, Relaxed);
         !local.bound.load(Relaxed)

@@ -6,7 +6,7 @@
 use crate::Refusal;
 use crate::stack::{self, Link, Stack};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 /// Blocks are aligned to their size, up to this.
 pub(crate) const MAX_ALIGN: usize = 4096;
@@ -21,6 +21,14 @@ static FREE: [Stack; LARGEST_KEPT.ilog2() as usize + 1] = [const { Stack::new() 
 /// The first uncut byte of the current region. On a region boundary, there is none.
 static UNCUT: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
+/// Blocks taken since [`count_blocks`] was first called, plus one; until then zero.
+static TAKEN: AtomicU64 = AtomicU64::new(0);
+
+/// Blocks taken from the pool since the first call of this, for instruments that cannot see it.
+pub fn count_blocks() -> u64 {
+    TAKEN.fetch_max(1, Relaxed).saturating_sub(1)
+}
+
 fn block_size(bytes: usize) -> Option<usize> {
     bytes.max(stack::ALIGN).checked_next_power_of_two()
 }
@@ -32,6 +40,9 @@ fn free_list(size: usize) -> Option<&'static Stack> {
 /// `bytes` of zeros.
 pub(crate) fn allocate(bytes: usize) -> Result<NonNull<u8>, Refusal> {
     let size = block_size(bytes).ok_or(Refusal::OutOfMemory)?;
+    if TAKEN.load(Relaxed) > 0 {
+        TAKEN.fetch_add(1, Relaxed);
+    }
     if let Some(block) = free_list(size).and_then(Stack::pop) {
         let block = block.cast::<u8>();
         sanitizer::allow(block, size);

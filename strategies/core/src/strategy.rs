@@ -62,3 +62,32 @@ pub unsafe trait Strategy: Default + Send + Sync + 'static {
     /// `publish` and `visit`.
     fn visit(&self, each: impl FnMut(Id, Value));
 }
+
+/// `S` without the cache of own values, for a library whose thread-local storage must stay small.
+#[derive(Default)]
+pub struct Uncached<S>(S);
+
+// SAFETY: every call goes to `S`.
+unsafe impl<S: Strategy> Strategy for Uncached<S> {
+    const NAME: &'static str = S::NAME;
+    const ABOUT: &'static str = S::ABOUT;
+    const MAX_ID: Id = S::MAX_ID;
+
+    #[inline(always)]
+    fn get(&self, id: Id) -> Option<Value> {
+        self.0.get(id)
+    }
+
+    fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
+        self.0.publish(id, value)
+    }
+
+    unsafe fn remove(&self, id: Id) -> Option<Value> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.0.remove(id) }
+    }
+
+    fn visit(&self, each: impl FnMut(Id, Value)) {
+        self.0.visit(each);
+    }
+}

@@ -5,6 +5,7 @@
 
 use crate::{Id, Refusal, Strategy, Table, local, shortcut};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// What may be stored in a subject's tables.
 pub trait Payload: Default + Send + Sync + 'static {}
@@ -107,6 +108,23 @@ pub trait Store<T>: Send + Sync + 'static {
     ///
     /// As for [`Table::take_shared`].
     unsafe fn remove(&self, id: Id) -> bool;
+}
+
+impl<S: Subject> Subject for Arc<S> {
+    type Store<T: Payload> = S::Store<T>;
+    type OwnStore<T: Payload> = S::OwnStore<T>;
+
+    fn about(&self) -> About {
+        S::about(self)
+    }
+
+    fn store<T: Payload>(&self, ids: usize) -> S::Store<T> {
+        S::store(self, ids)
+    }
+
+    fn own_store<T: Payload>(&self, ids: usize) -> S::OwnStore<T> {
+        S::own_store(self, ids)
+    }
 }
 
 /// The subject whose tables are [`Table`]s on the strategy `S`.

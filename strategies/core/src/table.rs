@@ -156,7 +156,8 @@ impl<T, S: Strategy> Table<T, S> {
         unsafe { self.take_shared(id) }
     }
 
-    /// Takes the value of `id` out of a shared table, to free an exited thread's data.
+    /// Takes the value of `id` out of a shared table, to free an exited thread's data. It may wait
+    /// for another call to finish, so it is not for signal handlers.
     ///
     /// # Safety
     ///

@@ -31,32 +31,52 @@ impl Map {
         4 * values <= 3 * self.entries.len()
     }
 
-    /// The slot of `id`. Read it afresh: the value seen here may have been the entry's last owner's.
+    /// The slot of `id` among `entries`. Read it afresh: the value seen here may have been the entry's
+    /// last owner's.
     #[inline(always)]
-    pub(crate) fn slot(&self, id: Id) -> Option<&Slot> {
-        let mut steps = 0;
-        probe(&self.entries, id, |entry| {
+    fn owned_by<'a>(id: Id, entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Slot> {
+        for entry in entries {
             // The slot is read before the id, so that the id is no older than the value: neither
             // the zero of an unused entry nor the id of a removed value can match.
-            match entry.slot.state() {
-                State::Full(_) if entry.id.load(Acquire) == id => return Some(Some(&entry.slot)),
-                State::Empty => return Some(None),
-                _ => steps += 1,
+            let state = entry.slot.state();
+            if entry.id.load(Acquire) == id && state.value().is_some() {
+                return Some(&entry.slot);
             }
-            (steps > self.reach.load(Relaxed)).then_some(None)
-        })?
+            if state == State::Empty {
+                break;
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&self, id: Id) -> Option<&Slot> {
+        let [first, wrapped] = probe(&self.entries, id);
+        let reach = self.reach.load(Relaxed);
+        if reach < first.len() {
+            Self::owned_by(id, &first[..=reach])
+        } else {
+            Self::wrapping(id, first, wrapped, reach)
+        }
+    }
+
+    #[cold]
+    fn wrapping<'a>(
+        id: Id,
+        first: &'a [Entry],
+        wrapped: &'a [Entry],
+        reach: usize,
+    ) -> Option<&'a Slot> {
+        Self::owned_by(id, first.iter().chain(wrapped).take(reach + 1))
     }
 
     /// Adds an id that is absent, to a map that has room.
     pub(crate) fn insert(&self, id: Id, value: Value) {
-        let mut steps = 0;
-        let free = probe(&self.entries, id, |entry| {
-            steps += 1;
-            entry.slot.get().is_none().then_some(entry)
-        });
-        let entry = free.expect("the map has room");
-        if steps - 1 > self.reach.load(Relaxed) {
-            self.reach.store(steps - 1, Relaxed);
+        let mut entries = probe(&self.entries, id).into_iter().flatten().enumerate();
+        let (steps, entry) =
+            entries.find(|(_, entry)| entry.slot.get().is_none()).expect("the map has room");
+        if steps > self.reach.load(Relaxed) {
+            self.reach.store(steps, Relaxed);
         }
         // Release: a reader that sees this id no longer sees the last owner's value.
         entry.id.store(id, Release);

@@ -1,4 +1,4 @@
-use super::pace::{STRETCH, afresh, unrolled};
+use super::pace::{STRETCH, afresh};
 use super::rig::{Rig, prepared};
 use super::{Access, Trial, Word, Workload};
 use crate::Fault;
@@ -21,11 +21,21 @@ pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn T
 /// A store, not an increment, which would time the processor's store forwarding.
 #[inline(never)]
 fn store<const N: usize>(mut table: &impl Store<Word<N>>, mark: u64) -> Result<(), Refusal> {
-    let times = [(); STRETCH];
-unrolled!(|_time in times| {
-        table = afresh(table);
-        table.with_own(Word::zero, |value| value.set(mark))?;
-    });
+    // Four per turn, so that the loop does not hide a lookup of a few instructions. A macro, as the
+    // compiler stops inlining a closure that is called from several places, for some subjects only.
+    macro_rules! once {
+        () => {
+            table = afresh(table);
+            table.with_own(Word::zero, |value| value.set(mark))?;
+        };
+    }
+    tidbench_child::progress();
+    for _ in 0..STRETCH / 4 {
+        once!();
+        once!();
+        once!();
+        once!();
+    }
     Ok(())
 }
 

@@ -33,26 +33,6 @@ pub(super) fn for_ids<E>(
     })
 }
 
-/// Does `$operation` for each of `$ids`, four per turn, so that the loop does not hide a lookup of a
-/// few instructions. A macro, as the compiler stops inlining a closure that is called from several
-/// places, and would do so for some subjects only.
-macro_rules! unrolled {
-    (|$id:ident in $ids:ident| $operation:block) => {
-        for stretch in $ids.chunks($crate::workload::pace::STRETCH) {
-            tidbench_child::progress();
-            let (fours, rest) = stretch.as_chunks::<4>();
-            for four in fours {
-                unrolled!(|$id in four at 0 1 2 3| $operation);
-            }
-            for &$id in rest $operation
-        }
-    };
-    (|$id:ident in $four:ident at $($place:literal)*| $operation:block) => {
-        $(let $id = $four[$place]; $operation)*
-    };
-}
-pub(super) use unrolled;
-
 /// Whether single operations are timed.
 pub(super) trait Watch {
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R;

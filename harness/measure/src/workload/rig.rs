@@ -1,7 +1,7 @@
 //! The untimed set-up and checks that workloads share.
 
 use super::Word;
-use super::pace::{afresh, for_ids, unrolled};
+use super::pace::{afresh, for_ids};
 use crate::Fault;
 use crate::script::Script;
 use std::sync::Arc;
@@ -73,17 +73,12 @@ pub(super) fn create<const N: usize>(table: &impl Store<Word<N>>, ids: &[Id]) ->
 /// Finds each of `ids` and stores `id ^ mark` to it.
 #[inline(never)]
 pub(super) fn overwrite<const N: usize>(
-    mut table: &impl Store<Word<N>>,
+    table: &impl Store<Word<N>>,
     ids: &[Id],
     mark: u64,
 ) -> Result<(), Fault> {
-    unrolled!(|id in ids| {
-        table = afresh(table);
-        if table.with(id, |value| value.set(id ^ mark)).is_none() {
-            return Err(Fault::missing(id));
-        }
-    });
-    Ok(())
+    for_ids(ids, |id| afresh(table).with(id, |value| value.set(id ^ mark)).ok_or(id))
+        .map_err(Fault::missing)
 }
 
 /// Checks that each of `ids` holds `id ^ mark`.

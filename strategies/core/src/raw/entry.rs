@@ -24,7 +24,7 @@ unsafe impl Zeroed for Entry {
 /// A fixed hash whose high bits depend on all of the id's, so that strides and alignments do not
 /// show through.
 #[inline(always)]
-pub fn mix(id: Id) -> u64 {
+fn mix(id: Id) -> u64 {
     /// 2^64 over the golden ratio.
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     let once = id.wrapping_mul(ODD);
@@ -39,19 +39,13 @@ fn home(id: Id, len: usize) -> usize {
     ((u128::from(mix(id ^ len as u64)) * len as u128) >> 64) as usize
 }
 
-/// Gives `step` each entry in the order in which `id` is sought, until it returns something.
+/// The entries in the order in which `id` is sought, in two runs. The first nearly always ends the
+/// search, and a loop over one slice compiles to far less than one that wraps round.
 #[inline(always)]
-pub fn probe<'a, R>(
-    entries: &'a [Entry],
-    id: Id,
-    mut step: impl FnMut(&'a Entry) -> Option<R>,
-) -> Option<R> {
+pub fn probe(entries: &[Entry], id: Id) -> [&[Entry]; 2] {
     // SAFETY: `home` is never above the length.
     let (before, from) = unsafe { entries.split_at_unchecked(home(id, entries.len())) };
-    from.iter().find_map(&mut step).or_else(|| {
-        std::hint::cold_path();
-        before.iter().find_map(step)
-    })
+    [from, before]
 }
 
 #[cfg(test)]

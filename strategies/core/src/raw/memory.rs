@@ -12,8 +12,7 @@ use std::{array, mem};
 ///
 /// # Safety
 ///
-/// Zero bytes are a valid value, equal to [`Zeroed::zeroed`]. The type is not empty, and is aligned
-/// to at most 4096.
+/// Zero bytes are a valid value, equal to [`Zeroed::zeroed`]. The type is aligned to at most 4096.
 pub unsafe trait Zeroed: Send + Sync {
     /// That value, built the ordinary way, as loom's atomics must be.
     fn zeroed() -> Self;
@@ -139,6 +138,7 @@ impl<T: Send + Sync> Lazy<T> {
         if let Some(contents) = self.get() {
             return Ok(contents);
         }
+        const { assert!(size_of::<T>() > 0) };
         let one = mem::ManuallyDrop::new(Array::<T>::new(1)?);
         // SAFETY: the array's one value is valid, lies alone in a block, and is now ours.
         Ok(unsafe { self.install(one.0.cast()) })

@@ -6,7 +6,8 @@ mod slot;
 pub mod sync;
 mod window;
 
-pub use entry::{Entry, mix, probe};
+pub use crate::pool::count_blocks;
+pub use entry::{Entry, probe};
 pub use memory::{Array, Lazy, Zeroed};
 pub use slot::{Slot, State, Value, visit_slots};
 pub use window::Window;

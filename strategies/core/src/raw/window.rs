@@ -34,7 +34,9 @@ impl Window {
         // alive. No slice is as long as half the address space.
         unsafe {
             std::hint::assert_unchecked(len <= isize::MAX as usize);
-            std::slice::from_raw_parts(self.start.load(Acquire), len)
+            let start = self.start.load(Acquire);
+            std::hint::assert_unchecked(!start.is_null());
+            std::slice::from_raw_parts(start, len)
         }
     }
 
