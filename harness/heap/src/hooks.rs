@@ -1,6 +1,6 @@
 //! The wrappers round glibc's allocator.
 
-use crate::pages;
+use crate::{misuse, pages};
 use libc::{c_int, c_void, off_t};
 use std::cell::Cell;
 use std::ptr;
@@ -11,7 +11,7 @@ unsafe extern "C" {
     safe fn __libc_calloc(count: usize, size: usize) -> *mut c_void;
     safe fn __libc_memalign(align: usize, bytes: usize) -> *mut c_void;
     fn __libc_realloc(block: *mut c_void, bytes: usize) -> *mut c_void;
-    fn __libc_free(block: *mut c_void);
+    pub(crate) fn __libc_free(block: *mut c_void);
 }
 
 const METERING: u8 = 1;
@@ -25,9 +25,6 @@ thread_local! {
     static COUNTING: Cell<bool> = const { Cell::new(false) };
     static STACK_LEFT_OUT: Cell<bool> = const { Cell::new(false) };
 }
-
-/// What freed memory is filled with under [`quarantine`]: not null, and not an address.
-const POISON: u8 = 0xa5;
 
 fn mode_has(flag: u8) -> bool {
     MODE.load(Relaxed) & flag != 0
@@ -66,8 +63,9 @@ fn with_counting<R>(counting: bool, work: impl FnOnce() -> R) -> R {
     result
 }
 
-/// While this is on, freed memory is poisoned and never reused, and `realloc` always moves, so that a
-/// use after free reads nonsense every time.
+/// While this is on, freed memory is poisoned and not reused, new memory and a guard after it hold
+/// nonsense, and `realloc` moves. So a use after free, a missing `memset` or an index just past the end
+/// reads nonsense every time. Blocks above 4 MiB only get the guard.
 pub fn quarantine(on: bool) {
     match on {
         true => MODE.fetch_or(QUARANTINING, Relaxed),
@@ -90,8 +88,22 @@ unsafe fn trailer(block: *mut c_void) -> *mut Trailer {
     unsafe { block.byte_add(libc::malloc_usable_size(block) - size_of::<Trailer>()).cast() }
 }
 
+/// Asks `real` for `bytes`, of which it clears the first `zeroed`.
 #[inline(always)]
-fn allocate(bytes: usize, real: impl FnOnce(usize) -> *mut c_void) -> *mut c_void {
+fn allocate(bytes: usize, zeroed: usize, real: impl FnOnce(usize) -> *mut c_void) -> *mut c_void {
+    if MODE.load(Relaxed) == 0 { real(bytes) } else { allocate_watched(bytes, zeroed, real) }
+}
+
+#[cold]
+fn allocate_watched(
+    bytes: usize,
+    zeroed: usize,
+    real: impl FnOnce(usize) -> *mut c_void,
+) -> *mut c_void {
+    let real = |bytes| match mode_has(QUARANTINING) {
+        true => misuse::allocate(bytes, zeroed, real),
+        false => real(bytes),
+    };
     if !(mode_has(METERING) && COUNTING.get()) {
         return real(bytes);
     }
@@ -107,17 +119,18 @@ fn allocate(bytes: usize, real: impl FnOnce(usize) -> *mut c_void) -> *mut c_voi
 
 #[unsafe(no_mangle)]
 extern "C" fn malloc(bytes: usize) -> *mut c_void {
-    allocate(bytes, |bytes| __libc_malloc(bytes))
+    allocate(bytes, 0, |bytes| __libc_malloc(bytes))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
-    allocate(count.saturating_mul(size), |bytes| __libc_calloc(1, bytes))
+    let bytes = count.saturating_mul(size);
+    allocate(bytes, bytes, |bytes| __libc_calloc(1, bytes))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn memalign(align: usize, bytes: usize) -> *mut c_void {
-    allocate(bytes, |bytes| __libc_memalign(align, bytes))
+    allocate(bytes, 0, |bytes| __libc_memalign(align, bytes))
 }
 
 #[unsafe(no_mangle)]
@@ -126,7 +139,11 @@ extern "C" fn aligned_alloc(align: usize, bytes: usize) -> *mut c_void {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn posix_memalign(block: &mut std::mem::MaybeUninit<*mut c_void>, align: usize, bytes: usize) -> c_int {
+extern "C" fn posix_memalign(
+    block: &mut std::mem::MaybeUninit<*mut c_void>,
+    align: usize,
+    bytes: usize,
+) -> c_int {
     if !align.is_power_of_two() || align < size_of::<usize>() {
         return libc::EINVAL;
     }
@@ -140,9 +157,17 @@ unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
         if MODE.load(Relaxed) == 0 {
             return __libc_realloc(old, bytes);
         }
+        if MODE.load(Relaxed) == QUARANTINING && misuse::is_too_large(libc::malloc_usable_size(old))
+        {
+            return misuse::allocate(bytes, bytes, |bytes| __libc_realloc(old, bytes));
+        }
         let new = malloc(bytes);
         if !new.is_null() && !old.is_null() {
-            ptr::copy_nonoverlapping(old.cast::<u8>(), new.cast(), bytes.min(libc::malloc_usable_size(old)));
+            ptr::copy_nonoverlapping(
+                old.cast::<u8>(),
+                new.cast(),
+                bytes.min(libc::malloc_usable_size(old)),
+            );
             free(old);
         }
         new
@@ -161,7 +186,7 @@ unsafe extern "C" fn free(block: *mut c_void) {
                 trailer.write_volatile([0; 2]);
             }
             if mode_has(QUARANTINING) {
-                return block.cast::<u8>().write_bytes(POISON, libc::malloc_usable_size(block));
+                return misuse::hold(block);
             }
         }
         __libc_free(block);
@@ -169,16 +194,36 @@ unsafe extern "C" fn free(block: *mut c_void) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mmap(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> *mut c_void {
+unsafe extern "C" fn mmap(
+    at: *mut c_void,
+    bytes: usize,
+    access: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: off_t,
+) -> *mut c_void {
     if mode_has(METERING) && COUNTING.get() {
         CALLS.fetch_add(1, Relaxed);
     }
+    if mode_has(QUARANTINING) {
+        misuse::note_bytes(bytes);
+    }
     // SAFETY: the caller's own call, passed on.
-    unsafe { libc::syscall(libc::SYS_mmap, at, bytes, access as i64, flags as i64, file as i64, offset) as *mut c_void }
+    unsafe {
+        libc::syscall(libc::SYS_mmap, at, bytes, access as i64, flags as i64, file as i64, offset)
+            as *mut c_void
+    }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mmap64(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: off_t) -> *mut c_void {
+unsafe extern "C" fn mmap64(
+    at: *mut c_void,
+    bytes: usize,
+    access: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: off_t,
+) -> *mut c_void {
     // SAFETY: the same function under its other name.
     unsafe { mmap(at, bytes, access, flags, file, offset) }
 }

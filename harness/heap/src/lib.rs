@@ -8,13 +8,17 @@
 //!
 //! It does not see `malloc` outside [`count`], thread stacks (and so static thread-locals), page
 //! tables, shared or file mappings, or up to two pages of the executable's own statics.
+//!
+//! The same wrappers can put memory under [`quarantine`], to show its misuse.
 
 mod hooks;
+mod misuse;
 mod pages;
 
 use std::io;
 
 pub use hooks::{calls, count, ignore, quarantine};
+pub use misuse::{Activity, FREED, UNWRITTEN, WriteAfterFree, activity, release_quarantined};
 
 /// What a meter has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -35,10 +35,13 @@ pub(crate) fn touched() -> io::Result<Touched> {
     while smaps.read_line(&mut line)? > 0 {
         let mut words = line.split_ascii_whitespace();
         match words.next().unwrap_or_default() {
-            "Anonymous:" => bytes = words.next().and_then(|kib| kib.parse::<i64>().ok()).unwrap_or(0) << 10,
+            "Anonymous:" => {
+                bytes = words.next().and_then(|kib| kib.parse::<i64>().ok()).unwrap_or(0) << 10
+            }
             // The last line of a mapping.
             "VmFlags:" if !is_left_out && !words.any(|flag| flag == STACK_MARK) => {
-                *if is_statics { &mut touched.own_statics } else { &mut touched.elsewhere } += bytes;
+                *if is_statics { &mut touched.own_statics } else { &mut touched.elsewhere } +=
+                    bytes;
             }
             first => {
                 if let Some((start, end)) = first.split_once('-') {
@@ -61,7 +64,9 @@ pub(crate) fn leave_out_stack() {
     let (mut attributes, mut start, mut bytes) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
     // SAFETY: the attributes are used only once filled in, and the advice changes no contents.
     unsafe {
-        if libc::gettid() != libc::getpid() && libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+        if libc::gettid() != libc::getpid()
+            && libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0
+        {
             libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut bytes);
             libc::pthread_attr_destroy(attributes.as_mut_ptr());
             libc::madvise(start, bytes, libc::MADV_RANDOM);

@@ -2,7 +2,9 @@
 
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use tidbench_heap::{Meter, Usage, count, quarantine};
+use tidbench_heap::{
+    Meter, UNWRITTEN, Usage, WriteAfterFree, activity, count, quarantine, release_quarantined,
+};
 
 const PAGE: usize = 4096;
 
@@ -29,24 +31,42 @@ fn main() {
     assert_eq!(taken(meter, regrown), (100, 2));
 
     // SAFETY: the argument is a C string.
-    assert_eq!(taken(meter, || unsafe { libc::strdup(black_box(c"in a library").as_ptr()) }), (13, 1));
+    assert_eq!(
+        taken(meter, || unsafe { libc::strdup(black_box(c"in a library").as_ptr()) }),
+        (13, 1)
+    );
     for name in [c"calloc", c"aligned_alloc", c"posix_memalign", c"mmap", c"mmap64"] {
         // SAFETY: lookups by C string.
-        let [first, next] = [libc::RTLD_DEFAULT, libc::RTLD_NEXT].map(|from| unsafe { libc::dlsym(from, name.as_ptr()) });
+        let [first, next] = [libc::RTLD_DEFAULT, libc::RTLD_NEXT]
+            .map(|from| unsafe { libc::dlsym(from, name.as_ptr()) });
         assert_ne!(first, next, "plug-ins would not reach our {name:?}");
     }
 
     // SAFETY: a new mapping, written within its bounds.
     let mapped = || unsafe {
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        libc::mmap(std::ptr::null_mut(), 1 << 30, libc::PROT_WRITE, flags, -1, 0).cast::<u8>().write_bytes(1, 3 * PAGE);
+        libc::mmap(std::ptr::null_mut(), 1 << 30, libc::PROT_WRITE, flags, -1, 0)
+            .cast::<u8>()
+            .write_bytes(1, 3 * PAGE);
     };
-    assert_eq!(taken(meter, mapped), (3 * PAGE as u64, 1), "touched pages count, reserved ones do not");
-    assert!(taken(meter, || black_box(&LARGE).iter().for_each(|byte| byte.store(1, Relaxed))).0 >= 99 * PAGE as u64);
+    assert_eq!(
+        taken(meter, mapped),
+        (3 * PAGE as u64, 1),
+        "touched pages count, reserved ones do not"
+    );
+    assert!(
+        taken(meter, || black_box(&LARGE).iter().for_each(|byte| byte.store(1, Relaxed))).0
+            >= 99 * PAGE as u64
+    );
 
-    let on_a_thread = || std::thread::spawn(|| count(|| Box::new(black_box([7u8; 20 * PAGE])[0]))).join();
+    let on_a_thread =
+        || std::thread::spawn(|| count(|| Box::new(black_box([7u8; 20 * PAGE])[0]))).join();
     drop(on_a_thread());
-    assert_eq!(taken(meter, || tidbench_heap::ignore(on_a_thread)), (1, 1), "a stack does not count");
+    assert_eq!(
+        taken(meter, || tidbench_heap::ignore(on_a_thread)),
+        (1, 1),
+        "a stack does not count"
+    );
 
     quarantine(true);
     let freed = black_box(Box::into_raw(Box::new([0u64; 8])));
@@ -56,4 +76,16 @@ fn main() {
         black_box(freed).read_volatile()
     };
     assert_eq!(after, [0xa5a5_a5a5_a5a5_a5a5; 8]);
+    assert_eq!(release_quarantined(), Ok(()));
+
+    let before = activity();
+    // SAFETY: under quarantine a block has a guard, and stays allocated when it is freed.
+    unsafe {
+        let block = black_box(libc::calloc(1, 24)).cast::<u8>();
+        assert_eq!([23, 24].map(|at| block.add(at).read_volatile()), [0, UNWRITTEN]);
+        libc::free(black_box(block).cast());
+        black_box(block).add(5).write_volatile(0);
+    }
+    assert_eq!((activity().calls - before.calls, activity().bytes - before.bytes), (2, 24));
+    assert_eq!(release_quarantined(), Err(WriteAfterFree { offset: 5 }));
 }

@@ -1,0 +1,66 @@
+//! The child's side: one hazard on one candidate.
+
+use crate::hazard::{Finding, Heap, Outcome};
+use crate::probe::{BUDGET, Probe, audit_freed_memory};
+use crate::{Candidate, hazards, race};
+use serde::{Deserialize, Serialize};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, mpsc};
+use std::{io, process, thread};
+use tidbench_heap::{Meter, quarantine};
+use tidbench_results::{HazardKind, Origin};
+use tidstore::Id;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Question {
+    pub(crate) candidate: (String, Origin),
+    pub(crate) hazard: String,
+    pub(crate) seed: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Passed {
+    pub(crate) evidence: String,
+    pub(crate) smallest_refused: Option<Id>,
+}
+
+/// As much as a C program's main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Answers [`crate::run`], in a process that its launcher started and that has no second thread yet.
+pub fn serve(candidates: &[Candidate]) -> io::Result<()> {
+    tidbench_child::serve(|question| answer(candidates, question))
+}
+
+fn answer(candidates: &[Candidate], question: Question) -> Outcome<Passed> {
+    let (name, origin) = question.candidate;
+    let candidate = candidates.iter().find(|known| known.name() == name && known.origin == origin);
+    let candidate = candidate.expect("the child builds the same candidates as its parent");
+    let hazard = hazards().iter().find(|known| known.name == question.hazard);
+    let hazard = hazard.expect("the child is the same program as its parent");
+
+    race::explain_crashes();
+    let meter = (hazard.heap == Heap::Metered).then(Meter::start).transpose()?;
+    quarantine(hazard.heap == Heap::Quarantined);
+    let (conclusion, concluded) = mpsc::channel();
+    let probe = Arc::new(Probe::new(candidate.clone(), question.seed, meter, conclusion));
+    let shared = Arc::clone(&probe);
+    thread::Builder::new().name(hazard.name.into()).stack_size(STACK_BYTES).spawn(move || {
+        let run =
+            || (hazard.run)(&shared).and_then(|evidence| audit_freed_memory().map(|()| evidence));
+        shared.conclude(
+            panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| process::abort()),
+        );
+    })?;
+
+    let too_slow =
+        |_| Finding::NotProbed("the table is too slow to finish this hazard in time".into());
+    let mut evidence = concluded.recv_timeout(2 * BUDGET).map_err(too_slow)??;
+    if hazard.kind == HazardKind::Property && !probe.answers.has_accepted() {
+        return Err(Finding::NotProbed("the table refused every id".into()));
+    }
+    if probe.was_cut_short() {
+        evidence += "; time ran out before the rest";
+    }
+    Ok(Passed { evidence, smallest_refused: probe.answers.smallest_refused() })
+}

@@ -1,0 +1,50 @@
+use crate::hazard::{Hazard, Heap, Outcome, ensure, needs};
+use crate::probe::Probe;
+use crate::table::{Mark, Table};
+use crate::threads::with_crowd;
+use tidbench_child::doing;
+use tidbench_heap::count;
+use tidstore::thread;
+
+pub(super) const HAZARD: Hazard =
+    Hazard::property("bounded-churn", "Memory stops growing while waves of threads come and go with recycled ids", run).on(Heap::Metered);
+
+const WAVE: usize = 40;
+/// The table is measured after each spell of this many waves. The first is for it to settle.
+const WAVES: usize = 30;
+const SPELLS: usize = 3;
+/// Half of the least that can be kept for each thread, a pointer, and in a spell more than a page.
+const TOLERATED_BYTES: u64 = 4;
+
+fn run(probe: &Probe) -> Outcome<String> {
+    thread::recycle_ids(true);
+    let meter = probe.meter();
+    let meter = meter.as_ref().expect("this hazard is metered");
+    let table = count(|| probe.own_table());
+    let mut sizes = Vec::new();
+    for _ in 0..SPELLS {
+        doing(format_args!("waves of {WAVE} threads take their slots and exit"));
+        (0..WAVES).try_for_each(|_| wave(probe, &table))?;
+        sizes.push(meter.read()?.bytes);
+    }
+    let threads = (WAVE * WAVES) as u64;
+    let growth = sizes.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
+    // A table that doubles grows in only some spells, but then by much.
+    let per_thread = growth.sum::<u64>() / (threads * (SPELLS as u64 - 1));
+    ensure!(
+        per_thread < TOLERATED_BYTES,
+        "it keeps {per_thread} bytes for each thread that has exited: {sizes:?} bytes after each {threads} threads, {WAVE} alive"
+    );
+    needs(probe.answers.smallest_refused().is_none(), "the table refused some of the threads")?;
+    Ok(format!("{sizes:?} bytes after each {threads} threads, {WAVE} alive"))
+}
+
+fn wave(probe: &Probe, table: &Table) -> Outcome {
+    let arrive = |member| Ok(count(|| table.own(Mark::nth(member))));
+    with_crowd([None; WAVE], arrive, |_| Ok(()), |_| {
+        if probe.about().own_by_id && probe.about().remove {
+            count(|| table.clear(thread::id()));
+        }
+        Ok(())
+    })
+}

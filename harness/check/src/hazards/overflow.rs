@@ -1,0 +1,20 @@
+use crate::hazard::{Hazard, Outcome};
+use crate::probe::Probe;
+use crate::script::Script;
+use tidstore::Id;
+
+pub(super) const HAZARD: Hazard =
+    Hazard::fault("overflow", "More ids than there are slots overrun the table and are not refused", run);
+
+const COUNTS: [Id; 3] = [300, 1100, 10_100];
+const STRIDES: [Id; 2] = [1, 37];
+
+fn run(probe: &Probe) -> Outcome<String> {
+    for (count, stride) in itertools::iproduct!(COUNTS, STRIDES) {
+        let ids = || (0..count).map(|n| n * stride);
+        Script::default().set(ids()).review(ids()).run(probe)?;
+        // Downward, a table must grow by more than one step at once.
+        Script::default().set(ids().rev()).review(ids()).run(probe)?;
+    }
+    Ok(format!("right for up to {} ids, upward and downward", COUNTS[COUNTS.len() - 1]))
+}

@@ -1,0 +1,71 @@
+//! What the user asked to be checked.
+
+use crate::candidate::Interface;
+use crate::{Candidate, Hazard, hazards};
+use itertools::Itertools;
+use tidbench_results::HazardKind;
+use tidbench_results::names::{UnknownName, find};
+
+/// Which hazards to run, and how to judge them.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Decides every random choice.
+    pub seed: u64,
+    /// The hazards to run, beside the required ones.
+    pub hazards: Vec<&'static Hazard>,
+    /// Properties whose absence is a fault.
+    pub required: Vec<&'static Hazard>,
+    /// The program that repeat commands start with.
+    pub program: String,
+    /// What else a repeat command needs to find a plug-in, such as `--plugin` and its path.
+    pub plugin_words: Vec<String>,
+}
+
+impl Options {
+    /// Looks up the names that a user typed. No `hazards` means all of them.
+    pub fn new<S: AsRef<str>>(
+        seed: u64,
+        hazards: &[S],
+        required: &[S],
+    ) -> Result<Self, UnknownName> {
+        let all = self::hazards().iter().copied();
+        let properties = all.clone().filter(|hazard| hazard.kind == HazardKind::Property);
+        let hazard = |name: &S| find("hazard", name.as_ref(), all.clone(), |known| known.name);
+        let property =
+            |name: &S| find("property", name.as_ref(), properties.clone(), |known| known.name);
+        Ok(Self {
+            seed,
+            hazards: match hazards {
+                [] => all.clone().collect(),
+                _ => hazards.iter().map(hazard).try_collect()?,
+            },
+            required: required.iter().map(property).try_collect()?,
+            program: "tidbench".into(),
+            plugin_words: Vec::new(),
+        })
+    }
+
+    pub(crate) fn requires(&self, hazard: &Hazard) -> bool {
+        self.required.iter().any(|required| required.name == hazard.name)
+    }
+
+    /// Each selected hazard once, in the usual order.
+    pub fn selected(&self) -> impl Iterator<Item = &'static Hazard> {
+        let asked = |hazard: &Hazard| self.hazards.iter().any(|asked| asked.name == hazard.name);
+        hazards().iter().copied().filter(move |hazard| asked(hazard) || self.requires(hazard))
+    }
+
+    pub(crate) fn repeat(&self, candidate: &Candidate, hazard: &Hazard) -> Option<String> {
+        let mut words = vec![self.program.as_str(), "check"];
+        match candidate.interface {
+            Interface::Header => words.extend(self.plugin_words.iter().map(String::as_str)),
+            Interface::Store => words.extend(["--strategy", candidate.name()]),
+        }
+        let seed = self.seed.to_string();
+        words.extend(["--hazard", hazard.name, "--seed", &seed]);
+        if self.requires(hazard) {
+            words.extend(["--require", hazard.name]);
+        }
+        shlex::try_join(words).ok()
+    }
+}
