@@ -4,9 +4,8 @@ use crate::hazard::{Finding, Heap, Outcome};
 use crate::probe::{BUDGET, Probe, audit_freed_memory};
 use crate::{Candidate, hazards, race};
 use serde::{Deserialize, Serialize};
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
-use std::{io, process, thread};
+use std::{io, panic, process, thread};
 use tidbench_heap::{Meter, quarantine};
 use tidbench_results::{HazardKind, Origin};
 use tidstore::Id;
@@ -40,17 +39,19 @@ fn answer(candidates: &[Candidate], question: Question) -> Outcome<Passed> {
     let hazard = hazard.expect("the child is the same program as its parent");
 
     race::explain_crashes();
+    // Unwinding would leave other threads waiting, and a crash would pass for a hang.
+    panic::set_hook(Box::new(|panic| {
+        eprintln!("{panic}");
+        process::abort()
+    }));
     let meter = (hazard.heap == Heap::Metered).then(Meter::start).transpose()?;
     quarantine(hazard.heap == Heap::Quarantined);
     let (conclusion, concluded) = mpsc::channel();
     let probe = Arc::new(Probe::new(candidate.clone(), question.seed, meter, conclusion));
     let shared = Arc::clone(&probe);
     thread::Builder::new().name(hazard.name.into()).stack_size(STACK_BYTES).spawn(move || {
-        let run =
-            || (hazard.run)(&shared).and_then(|evidence| audit_freed_memory().map(|()| evidence));
-        shared.conclude(
-            panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| process::abort()),
-        );
+        let outcome = (hazard.run)(&shared);
+        shared.conclude(outcome.and_then(|evidence| audit_freed_memory().map(|()| evidence)));
     })?;
 
     let too_slow =

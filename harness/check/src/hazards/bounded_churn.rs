@@ -2,6 +2,7 @@ use crate::hazard::{Hazard, Heap, Outcome, ensure, needs};
 use crate::probe::Probe;
 use crate::table::{Mark, Table};
 use crate::threads::with_crowd;
+use itertools::Itertools;
 use tidbench_child::doing;
 use tidbench_heap::count;
 use tidstore::thread;
@@ -12,7 +13,7 @@ pub(super) const HAZARD: Hazard =
 const WAVE: usize = 40;
 /// The table is measured after each spell of this many waves. The first is for it to settle.
 const WAVES: usize = 30;
-const SPELLS: usize = 3;
+const SPELLS: usize = 4;
 /// Half of the least that can be kept for each thread, a pointer, and in a spell more than a page.
 const TOLERATED_BYTES: u64 = 4;
 
@@ -29,8 +30,8 @@ fn run(probe: &Probe) -> Outcome<String> {
     }
     let threads = (WAVE * WAVES) as u64;
     let growth = sizes.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
-    // A table that doubles grows in only some spells, but then by much.
-    let per_thread = growth.sum::<u64>() / (threads * (SPELLS as u64 - 1));
+    // The median leaves out a one-off, yet a table that doubles grows in two of these three spells.
+    let per_thread = growth.sorted().nth((SPELLS - 1) / 2).unwrap_or_default() / threads;
     ensure!(
         per_thread < TOLERATED_BYTES,
         "it keeps {per_thread} bytes for each thread that has exited: {sizes:?} bytes after each {threads} threads, {WAVE} alive"

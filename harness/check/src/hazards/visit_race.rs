@@ -1,6 +1,6 @@
 use crate::hazard::{Hazard, Outcome, needs};
 use crate::probe::Probe;
-use crate::race::Act::{self, Clear, Fill, Grow, Overwrite, Replace, Visit};
+use crate::race::Act::{self, Clear, Fill, Grow, Overwrite, Replace, ReplaceAll, Visit};
 use crate::race::{self, Intruder, Layout, Partner, Patience};
 use itertools::iproduct;
 use tidbench_child::doing;
@@ -20,7 +20,7 @@ fn run(probe: &Probe) -> Outcome<String> {
     let mut races = race::by_id(probe, Intruder::Thread, &[[Visit, Grow], [Grow, Visit]], &layouts);
     let pairs = [[Visit, Clear], [Clear, Visit], [Visit, Overwrite], [Overwrite, Visit], [Fill, Visit], [Visit, Visit]];
     races.extend(race::by_id(probe, Intruder::Thread, &pairs, &crowded));
-    races.extend(race::by_id(probe, Intruder::Thread, &[[Visit, Replace], [Visit, Clear]], &[Layout::few()]));
+    races.extend(race::by_id(probe, Intruder::Thread, &[[Visit, Replace], [Visit, ReplaceAll]], &[Layout::few()]));
     race::explore(probe, races)
 }
 

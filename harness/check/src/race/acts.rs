@@ -25,6 +25,8 @@ pub(crate) enum Act {
     Clear,
     /// Clears, then grows, which reuses what was cleared.
     Replace,
+    /// The same with every id, wherever a reader may be paused. The other side must not write.
+    ReplaceAll,
     /// Reads, grows and visits.
     Use,
 }
@@ -38,20 +40,20 @@ impl Act {
             Self::Fill => "sets ids between others",
             Self::Overwrite => "overwrites values",
             Self::Clear => "clears ids",
-            Self::Replace => "clears ids and sets new ones",
+            Self::Replace | Self::ReplaceAll => "clears ids and sets new ones",
             Self::Use => "gets, sets and visits",
         }
     }
 
     fn clears(self) -> bool {
-        matches!(self, Self::Clear | Self::Replace)
+        matches!(self, Self::Clear | Self::Replace | Self::ReplaceAll)
     }
 
     /// Whether the table's rules let this overlap `other`.
     pub(crate) fn may_race(self, other: Self, probe: &Probe) -> bool {
         let about = probe.about();
         let allowed = |act: Self, other: Self| match act {
-            Self::Overwrite | Self::ReadWritten => probe.is_plugin(),
+            Self::Overwrite | Self::ReadWritten | Self::ReplaceAll => probe.is_plugin(),
             Self::Visit | Self::Use if other.clears() => probe.is_plugin(),
             Self::Visit => about.visit,
             _ => about.remove || !act.clears(),
@@ -89,6 +91,10 @@ impl Act {
                 Ok(())
             }
             Self::Replace => each(&[Self::Clear, Self::Grow]),
+            Self::ReplaceAll => {
+                (0..ledger.layout.filled).for_each(|index| ledger.clear(index));
+                each(&[Self::Grow])
+            }
             Self::Use => each(&[Self::Read, Self::Grow, Self::Visit]),
         }
     }

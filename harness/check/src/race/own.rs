@@ -3,7 +3,7 @@
 use super::{Intruder, Race, Scene};
 use crate::hazard::{Outcome, ensure};
 use crate::probe::Probe;
-use crate::table::{Mark, Table};
+use crate::table::{Held, Mark, Table};
 use crate::threads::{settle, still_holds, with_crowd};
 use std::iter;
 use std::sync::OnceLock;
@@ -21,24 +21,24 @@ pub(crate) enum OwnAct {
 struct Slots<'a> {
     table: Table<'a>,
     intruder: Intruder,
+    is_stable: bool,
     /// What the paused thread and the intruder were given.
-    found: [OnceLock<Mark>; 2],
+    found: [OnceLock<Held>; 2],
 }
 
 impl Slots<'_> {
     fn take(&self, side: usize) -> Outcome {
-        match self.found[side].get() {
-            Some(&mark) => drop(still_holds(&self.table, mark)?),
-            None => drop(
-                settle(&self.table, Mark::nth(side))?.map(|held| self.found[side].set(held.mark)),
-            ),
+        if let Some(held) = self.found[side].get() {
+            still_holds(&self.table, held.mark)?;
+        } else if let Some(held) = settle(&self.table, Mark::nth(side))? {
+            self.found[side].get_or_init(|| held);
         }
         Ok(())
     }
 
     fn gather_crowd(&self) -> Outcome {
         let arrive = |member| settle(&self.table, Mark::nth(self.found.len() + member));
-        let leave = |held: Option<crate::table::Held>| {
+        let leave = |held: Option<Held>| {
             held.map_or(Ok(()), |held| still_holds(&self.table, held.mark).map(drop))
         };
         with_crowd(iter::repeat_n(None, CROWD), arrive, |_| Ok(()), leave)
@@ -59,11 +59,13 @@ impl Scene for Slots<'_> {
         let [Some(ours), Some(theirs)] = self.found.each_ref().map(OnceLock::get) else {
             return Ok(());
         };
+        let same = ours.mark == theirs.mark;
+        let together = self.is_stable && ours.address == theirs.address;
         match self.intruder {
             Intruder::Handler => {
-                ensure!(ours == theirs, "a thread and its handler got different slots")
+                ensure!(same, "a thread and its handler got different slots")
             }
-            _ => ensure!(ours != theirs, "two threads got the same slot"),
+            _ => ensure!(!same && !together, "two threads got the same slot"),
         }
         Ok(())
     }
@@ -82,7 +84,12 @@ pub(crate) fn own_slots(probe: &Probe, intruder: Intruder, act: OwnAct) -> Optio
         verbs: [verb, theirs],
         table: "in a new table".into(),
         scene: Box::new(move || {
-            let slots = Slots { table: probe.own_table(), intruder, found: Default::default() };
+            let slots = Slots {
+                table: probe.own_table(),
+                intruder,
+                is_stable: probe.about().stable,
+                found: Default::default(),
+            };
             if act == OwnAct::Find {
                 slots.take(0)?;
             }

@@ -5,7 +5,7 @@ use crate::threads::{Watch, cpu_time};
 use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
-use std::{io, mem, process, ptr, thread};
+use std::{io, mem, ptr, thread};
 
 /// How often a paused thread looks at whether its partner is waiting for it.
 const POLL: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 20_000 };
@@ -53,9 +53,8 @@ impl Shared {
             }
             let job = self.job.lock().expect(NO_PANIC).expect("a job comes before the request");
             let started = cpu_time();
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(job));
-            *self.result.lock().expect(NO_PANIC) =
-                (outcome.unwrap_or_else(|_| process::abort()), cpu_time() - started);
+            let outcome = job();
+            *self.result.lock().expect(NO_PANIC) = (outcome, cpu_time() - started);
             self.enter(IDLE);
         }
     }

@@ -3,6 +3,7 @@
 use super::{Step, replay};
 use crate::hazard::Finding;
 use crate::probe::Probe;
+use crate::threads::on_new_thread;
 use itertools::Itertools;
 use std::time::{Duration, Instant};
 use tidbench_child::doing;
@@ -18,8 +19,9 @@ pub(super) fn smallest(probe: &Probe, steps: &[Step], mut finding: Finding) -> F
     let in_time = || started.elapsed() < PATIENCE;
     let mut attempt = |steps: &mut Vec<Step>, mut fewer: Vec<Step>| {
         doing(format_args!("looking for fewer steps that show this: {first}"));
-        let Err((taken, found @ Finding::Wrong(_))) = replay(probe, &fewer, |_, _| in_time())
-        else {
+        // A new thread has nothing cached from the tables of earlier attempts.
+        let replayed = on_new_thread(|| Ok(replay(probe, &fewer, |_, _| in_time())));
+        let Ok(Err((taken, found @ Finding::Wrong(_)))) = replayed else {
             return false;
         };
         // Once time is up, a replay stops early and its count of steps means nothing.

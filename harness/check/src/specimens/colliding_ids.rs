@@ -2,8 +2,8 @@
 
 use super::aborting_array::{Array, SLOTS};
 use std::cell::OnceCell;
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread;
 use tidstore::subject::{About, Payload, Store, Subject};
 use tidstore::{Id, Refusal, Table};
 
@@ -17,11 +17,19 @@ static DOWN: AtomicU64 = AtomicU64::new(TOP);
 
 thread_local!(static ID: OnceCell<Id> = const { OnceCell::new() });
 
+/// Asks the kernel, as the standard library forgets a thread's name before the thread has ended.
+fn is_internal() -> bool {
+    let mut name = [0; 16];
+    // SAFETY: the kernel writes at most 16 bytes.
+    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+    CStr::from_bytes_until_nul(&name).is_ok_and(|name| name.to_str() == Ok(INTERNAL_THREAD))
+}
+
 #[inline]
 fn own_id() -> Id {
-    let count = || match thread::current().name() {
-        Some(INTERNAL_THREAD) => DOWN.fetch_sub(1, Relaxed),
-        _ => UP.fetch_add(1, Relaxed),
+    let count = || match is_internal() {
+        true => DOWN.fetch_sub(1, Relaxed),
+        false => UP.fetch_add(1, Relaxed),
     };
     ID.with(|id| *id.get_or_init(count))
 }

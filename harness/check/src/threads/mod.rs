@@ -10,7 +10,7 @@ pub(crate) use watch::{Vigil, Watch, cpu_time};
 
 use crate::hazard::{Outcome, ensure};
 use crate::table::{Held, Mark, Table, or_nothing};
-use std::panic;
+
 use std::thread::{self, Builder, ScopedJoinHandle};
 
 /// Small enough that thousands fit, and that the C library keeps many for reuse.
@@ -25,7 +25,7 @@ pub(crate) fn builder() -> Builder {
 
 /// Waits until the thread is gone, with its destructors run.
 pub(crate) fn join<R>(thread: ScopedJoinHandle<R>) -> R {
-    thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    thread.join().expect("a panic ends the process")
 }
 
 pub(crate) fn on_new_thread<R: Send>(work: impl FnOnce() -> Outcome<R> + Send) -> Outcome<R> {
