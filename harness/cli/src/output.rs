@@ -107,3 +107,11 @@ pub(crate) fn instructions(path: Option<&Path>) -> Outcome<HashMap<Key, Metric>>
     }
     Ok(counts)
 }
+
+/// What the user calls this program: a crate with a strategy of its own has another name.
+pub(crate) fn program_name() -> String {
+    let invoked = std::env::args_os().next().unwrap_or_default();
+    Path::new(&invoked)
+        .file_name()
+        .map_or("tidbench".into(), |name| name.to_string_lossy().into_owned())
+}

@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
     };
     let served = match args.role {
         Role::Measure => tidbench_measure::serve(&crate::build(), || Ok(registry()?.contenders)),
-        Role::Check => todo!(),
+        Role::Check => tidbench_check::serve(&registry().map_err(Exit::BadInput)?.candidates),
         Role::Probe => tidbench_gpu::probe::serve(),
     };
     served.map_err(Exit::bad_input)

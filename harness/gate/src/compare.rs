@@ -55,14 +55,17 @@ impl Comparison {
         let mut base = self.base.cells(jobs, || progress.step())?;
         let mut head = self.head.cells(jobs, || progress.step())?;
         let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
-        let ran = |key: &Key| head.get(key).is_some_and(|cell| cell.status != Status::Unsupported);
-        let worked = || base.keys().filter(|key| is_ok(&base, key));
-        if !worked().any(ran) {
+        let ran = |cells: &Cells, key: &Key| {
+            cells.get(key).is_some_and(|cell| cell.status != Status::Unsupported)
+        };
+        let is_compared =
+            |key| is_ok(&base, key) && ran(&head, key) || ran(&base, key) && is_ok(&head, key);
+        if !base.keys().any(is_compared) {
             return Err(CannotGate::NothingCompared);
         }
-        let skipped = worked()
-            .filter(|key| !ran(key) && self.rules.accepted(key).is_none())
-            .find_map(|key| head.get(key));
+        let is_skipped =
+            |key| is_ok(&base, key) && !ran(&head, key) && self.rules.accepted(key).is_none();
+        let skipped = head.values().find(|cell| is_skipped(&cell.key));
         let incomplete = skipped.map(|cell| {
             CannotGate::Skipped(cell.key.to_string(), cell.detail.clone().unwrap_or_default())
         });

@@ -21,7 +21,7 @@ pub use side::{Side, Source};
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum CannotGate {
     #[error(
-        "nothing was compared: the base and the head have no cell in common that works in the base; check the selection, and that both sides are of the same table"
+        "nothing was compared: the base and the head have no cell in common that works on either side; check the selection, and that both sides are of the same table"
     )]
     NothingCompared,
     #[error("{0} has an instruction count of zero, so callgrind did not see it run; count again")]

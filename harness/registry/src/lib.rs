@@ -5,6 +5,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use tidbench_check::{Candidate, specimens};
 use tidbench_measure::{Contender, Floor};
 use tidbench_results::Origin;
 use tidstore::Strategy;
@@ -17,6 +18,8 @@ use tidstore_plugin::{LoadError, Plugin};
 pub struct Registry {
     /// As they are measured.
     pub contenders: Vec<Contender>,
+    /// As they are checked. Floors are not tables, so they are not among them.
+    pub candidates: Vec<Candidate>,
 }
 
 impl Registry {
@@ -35,7 +38,11 @@ impl Registry {
             .with_subject(peers::Scc, Origin::Peer)
             .with_subject(peers::ShardedSlab, Origin::Peer)
             .with_subject(peers::RwLockVec, Origin::Peer)
-            .with_subject(Floor, Origin::Floor)
+            .measuring(Floor, Origin::Floor)
+            .with_subject(specimens::AbortingArray::default(), Origin::Specimen)
+            .with_subject(specimens::RacyVector::default(), Origin::Specimen)
+            .with_subject(specimens::MovingDirectory::default(), Origin::Specimen)
+            .with_subject(specimens::CollidingIds, Origin::Specimen)
     }
 
     /// Adds the tables that are built on `S`.
@@ -45,7 +52,13 @@ impl Registry {
 
     /// Adds a table in closure form.
     pub fn with_subject<S: Subject>(mut self, subject: S, origin: Origin) -> Self {
-        self.contenders.push(Contender::new::<S>(Arc::new(subject), origin));
+        let subject = Arc::new(subject);
+        self.candidates.push(Candidate::new(Arc::clone(&subject), origin));
+        self.measuring::<S>(subject, origin)
+    }
+
+    fn measuring<S: Subject>(mut self, subject: impl Into<Arc<S>>, origin: Origin) -> Self {
+        self.contenders.push(Contender::new(subject, origin));
         self
     }
 
@@ -57,11 +70,13 @@ impl Registry {
         name: Option<&str>,
     ) -> Result<Self, LoadError> {
         for path in paths {
-            self = self.with_subject(Plugin::load(path)?, Origin::Plugin);
+            let plugin = Plugin::load(path)?;
+            self.candidates.push(Candidate::plugin(plugin.clone()));
+            self = self.measuring(plugin, Origin::Plugin);
             if let Some((added, name)) = self.contenders.last_mut().zip(name) {
                 added.rename(name);
             }
         }
-        Ok(if paths.is_empty() { self } else { self.with_subject(Plugin::floor(), Origin::Floor) })
+        Ok(if paths.is_empty() { self } else { self.measuring(Plugin::floor(), Origin::Floor) })
     }
 }

@@ -104,12 +104,7 @@ impl Generation {
         None
     }
 
-    /// The slot that `id` has claimed in the map.
-    pub(crate) fn mapped_slot(&self, id: Id) -> Option<&Slot> {
-        Self::claimed_by(id, probe(&self.map, id).into_iter().flatten())
-    }
-
-    /// The same, unless the search wraps round.
+    /// The slot that `id` has claimed in the map, unless the search wraps round.
     #[inline(always)]
     pub(crate) fn likely_mapped_slot(&self, id: Id) -> Option<&Slot> {
         Self::claimed_by(id, probe(&self.map, id)[0])
@@ -117,7 +112,8 @@ impl Generation {
 
     /// The slot of `id` in this generation.
     pub(crate) fn slot(&self, id: Id) -> Option<&Slot> {
-        self.array_slot(id).or_else(|| self.mapped_slot(id))
+        self.array_slot(id)
+            .or_else(|| Self::claimed_by(id, probe(&self.map, id).into_iter().flatten()))
     }
 
     fn array_slot(&self, id: Id) -> Option<&Slot> {

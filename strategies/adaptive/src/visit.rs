@@ -1,53 +1,46 @@
 //! Visiting each value once, though it may lie in several generations and be moved meanwhile.
-//!
-//! An id is visited from the first generation that has a slot for it. Slots are only ever added, and
-//! an id that has passed a generation by never gets one there.
 
 use crate::generation::{Generation, Pinned};
 use tidstore::Id;
-use tidstore::raw::{Slot, State, Value};
+use tidstore::raw::sync::Ordering::Relaxed;
+use tidstore::raw::{Value, visit_slots};
 
 #[inline]
 pub(crate) fn chain(start: &Pinned<'_>, each: &mut impl FnMut(Id, Value)) {
+    if start.next.get().is_some() {
+        std::hint::cold_path();
+        let mut values = while_moving(start);
+        while let Some((id, value)) = next_of(&mut values) {
+            each(id, value);
+        }
+        return;
+    }
+    // Every value that is present now is here, and stays here even if it is copied on.
+    visit_slots(start.array(), 0, each);
+    for entry in start.map.iter() {
+        if let Some(value) = entry.slot.get() {
+            each(entry.id.load(Relaxed), value);
+        }
+    }
+}
+
+/// Keeps the rare walk out of every caller, without handing it their closure, whose state could then
+/// no longer stay in registers.
+#[inline(never)]
+fn next_of(values: &mut dyn Iterator<Item = (Id, Value)>) -> Option<(Id, Value)> {
+    values.next()
+}
+
+/// Each id is taken from the first generation that has a slot for it. Slots are only ever added, and
+/// an id that has passed a generation by never gets one there.
+fn while_moving(start: &Generation) -> impl Iterator<Item = (Id, Value)> {
     // Values that are present now have slots in these; later generations bring nothing that is owed.
-    let later = start.chain().count() - 1;
-    generation(start, 0, each);
-    let mut array_done = start.array().len();
-    for (next, earlier) in start.chain().skip(1).zip(1..=later) {
+    let generations = start.chain().take(start.chain().count());
+    generations.enumerate().flat_map(move |(earlier, generation)| {
+        let ids = (0..generation.array().len() as Id)
+            .chain(generation.map.iter().filter_map(Generation::owner));
         let is_new =
-            |id| start.chain().take(earlier).all(|before| before.mapped_slot(id).is_none());
-        generation(next, array_done, &mut |id, value| {
-            if is_new(id) {
-                each(id, value);
-            }
-        });
-        array_done = next.array().len();
-    }
-}
-
-#[inline(always)]
-fn generation(generation: &Generation, array_done: usize, each: &mut impl FnMut(Id, Value)) {
-    let mut visit = |id, slot: &Slot| match slot.state() {
-        State::Full(value) => each(id, value),
-        State::Empty => {}
-        // It was closed empty, but the id may have been created further on before we began.
-        State::Closed => {
-            if let Some(value) = further_on(generation, id) {
-                each(id, value);
-            }
-        }
-    };
-    for (slot, id) in generation.array()[array_done..].iter().zip(array_done as Id..) {
-        visit(id, slot);
-    }
-    for entry in generation.map.iter() {
-        if let Some(id) = Generation::owner(entry) {
-            visit(id, &entry.slot);
-        }
-    }
-}
-
-#[cold]
-fn further_on(generation: &Generation, id: Id) -> Option<Value> {
-    generation.next.get()?.find(id)
+            move |&id: &Id| start.chain().take(earlier).all(|before| before.slot(id).is_none());
+        ids.filter(is_new).filter_map(|id| Some((id, generation.find(id)?)))
+    })
 }

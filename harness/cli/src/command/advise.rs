@@ -2,9 +2,10 @@ use crate::advice::{self, Wishes};
 use crate::exit::{Exit, Outcome};
 use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::output::Draft;
-use crate::worker;
+use crate::{Registry, worker};
+use tidbench_check::Options;
 use tidbench_measure::{Grid, Selection, Threads, pattern};
-use tidbench_results::Cell;
+use tidbench_results::{Cell, Origin};
 use tidbench_trace::Trace;
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
     let trace = Trace::load(args.trace.as_ref()).map_err(Exit::bad_input)?;
     let (workers, listings) = worker::ours(&args.plugins)?;
     let axes = Grid {
@@ -39,16 +40,24 @@ pub(super) fn run(args: Args) -> Outcome {
     let plan =
         Selection { suite: "quick".into(), axes }.plan(&listings).map_err(Exit::bad_input)?;
 
+    let mut required = Options::new(DEFAULT_SEED, &[], &args.require).map_err(Exit::bad_input)?;
+    required.hazards.clear();
+
     let mut draft = Draft::begin(&args.out, DEFAULT_SEED)?;
     draft.results.notes = advice::describe(&trace);
     super::run::measure(&workers, &plan.groups, &mut draft)?;
+    let mut tables = super::check::candidates(registry, &args.plugins)?;
+    tables.retain(|table| table.origin() != Origin::Specimen);
+    draft.results.cells.extend(super::check::check(&tables, required, &args.plugins)?);
+    // A table that lacks a wished-for property is ruled out, not faulty.
+    let is_fault = |cell: &Cell| cell.hazard.is_none() && cell.is_fault();
     if tidbench_child::interrupted() {
-        return draft.finish(Cell::is_fault);
+        return draft.finish(is_fault);
     }
     let advice = advice::choose(&draft.results.cells, &Wishes { max_bytes: args.max_bytes });
     draft.results.notes.extend(advice.reasons);
     draft.results.recommended = advice.strategy.clone();
-    draft.finish(Cell::is_fault)?;
+    draft.finish(is_fault)?;
     advice.strategy.map(drop).ok_or_else(|| {
         Exit::cannot_measure(
             "no table meets every condition; loosen --max-bytes or --require, or name a --scheme",

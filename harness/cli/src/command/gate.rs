@@ -213,5 +213,6 @@ pub(super) fn run(args: Args) -> Outcome {
     let results = &mut draft.results;
     (results.cells, results.notes, results.build, results.machine.gpu) =
         (outcome.cells, outcome.notes, comparison.head.build, gpu);
-    draft.finish(|cell| cell.verdict == Some(Verdict::Regressed))
+    draft.finish(|cell| cell.verdict == Some(Verdict::Regressed))?;
+    outcome.incomplete.map(explain).map_or(Ok(()), Err)
 }

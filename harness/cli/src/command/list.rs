@@ -38,6 +38,15 @@ pub(super) fn run(args: Args) -> Outcome {
     section("device", DeviceKind::ALL.iter().map(|device| (device, device.description())));
     section("policy", Policy::ALL.iter().map(|policy| (policy, policy.description())));
     section("schedule", Schedule::ALL.iter().map(|schedule| (schedule, schedule.description())));
+    let hazards = tidbench_check::hazards()
+        .iter()
+        .map(|hazard| (hazard.name, format!("{}: {}", hazard.kind, hazard.about)));
+    section(
+        "hazard",
+        hazards.chain(
+            tidbench_gpu::HAZARDS.map(|(name, about)| (name, format!("ring fault: {about}"))),
+        ),
+    );
     section("suite", SUITES.map(|(name, about, _)| (name, about)));
     Ok(())
 }

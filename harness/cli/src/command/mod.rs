@@ -1,6 +1,7 @@
 //! The commands, a file each.
 
 mod advise;
+mod check;
 mod gate;
 mod gpu;
 mod list;
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     List(list::Args),
     /// Measure speed and memory
     Run(run::Args),
+    /// Look for the faults that real profilers shipped, and probe properties
+    Check(check::Args),
     /// Fail if the head is slower, bigger or more wrong than the base
     Gate(gate::Args),
     /// Draw plots, a page and exports from results files
@@ -36,10 +39,11 @@ impl Command {
         match self {
             Self::List(args) => list::run(args),
             Self::Run(args) => run::run(args),
+            Self::Check(args) => check::run(args, registry),
             Self::Gate(args) => gate::run(args),
             Self::Report(args) => report::run(args),
             Self::Record(args) => record::run(args),
-            Self::Advise(args) => advise::run(args),
+            Self::Advise(args) => advise::run(args, registry),
             Self::Gpu(args) => gpu::run(args),
             Self::Worker(args) => worker::run(args, registry),
         }

@@ -21,22 +21,17 @@ unsafe impl Zeroed for Entry {
     }
 }
 
-/// A fixed hash whose high bits depend on all of the id's, so that strides and alignments do not
-/// show through.
-#[inline(always)]
-fn mix(id: Id) -> u64 {
-    /// 2^64 over the golden ratio.
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let once = id.wrapping_mul(ODD);
-    (once ^ once >> 32).wrapping_mul(ODD)
-}
-
-/// Where a map of `len` entries starts to look for `id`: below `len`, unless that is 0.
+/// Where a map of `len` entries starts to look for `id`: below `len`, unless that is 0. The hash is
+/// fixed, and takes two rounds so that no stride or alignment shows through.
 #[inline(always)]
 fn home(id: Id, len: usize) -> usize {
+    /// 2^64 over the golden ratio.
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let once = u128::from(id) * u128::from(ODD);
     // Each size hashes differently. Otherwise copying a map into a smaller one, in the order of a
     // visit, would pile all ids up at one end.
-    ((u128::from(mix(id ^ len as u64)) * len as u128) >> 64) as usize
+    let twice = (once as u64 ^ (once >> 64) as u64).wrapping_mul(ODD + 2 * len as u64);
+    ((u128::from(twice) * len as u128) >> 64) as usize
 }
 
 /// The entries in the order in which `id` is sought, in two runs. The first nearly always ends the

@@ -1,0 +1,1 @@
+tidstore::conformance!(my_table::LockedMap);

@@ -1,0 +1,56 @@
+use crate::Desk;
+
+#[test]
+fn each_mistake_is_named_before_anything_is_measured() {
+    let desk = Desk::new();
+    desk.write("typo.toml", "[[grid]]\nthread = [1]");
+    desk.write("name.toml", "[[grid]]\nworkload = ['lookpu']");
+    desk.write("empty.toml", "");
+    desk.write("cut.json", "{\"format\": 1, \"mach");
+    desk.write("new.json", "{\"format\": 9}");
+    desk.write("ids.txt", "1\nseven\n");
+    desk.plugin("dies.so", &["ON_LOAD=abort()"]);
+    desk.plugin("twin.so", &["NAME=\"fixed\""]);
+    let many = itertools::join(1..=500, ",");
+    let cases = [
+        ("run --pattern kernal", "did you mean \"kernel\"?"),
+        ("run --strategy dashmpa", "did you mean \"dashmap\"?"),
+        ("run --suite quik", "did you mean \"quick\"?"),
+        ("run --threads 0", "threads is 0; choose from 1 to 10000"),
+        ("run --threads 10001", "choose from 1 to 10000"),
+        ("run --ids 16777217", "choose from 1 to 16777216"),
+        ("run --workload lookup --pool 0", "pool is 0"),
+        ("run --value-bytes 16", "8, 88"),
+        (&format!("run --ids {many} --threads {many}"), "name fewer values"),
+        ("run --shard 3/2", "K from 1 to N"),
+        ("run --suite typo.toml", "unknown field `thread`"),
+        ("run --suite name.toml", "in name.toml: unknown workload"),
+        ("run --suite empty.toml", "no [[grid]]"),
+        ("run --suite absent.toml", "cannot read absent.toml"),
+        ("run --pattern trace:ids.txt", "line 2"),
+        ("run --plugin absent.so", "absent.so"),
+        ("run --out brief.toml", "choose another --out"),
+        ("check --plugin dies.so", "dies.so crashed as it was loaded"),
+        ("check --plugin twin.so", "two tables are called \"fixed\""),
+        ("check --require speed", "unknown property"),
+        ("report cut.json", "cut off"),
+        ("report new.json", "upgrade tidbench"),
+        ("gate --base cut.json --head tidbench", "cut off"),
+        ("gate --base /bin/true --head tidbench", "does not answer as tidbench"),
+    ];
+    for (line, cause) in cases {
+        let ran = desk.run(line, 2);
+        assert!(ran.stderr.contains(cause) && ran.stdout.is_empty(), "{line}: {}", ran.stderr);
+    }
+    assert!(!desk.path("tidbench-out").exists());
+}
+
+#[test]
+#[cfg(not(feature = "hip"))]
+fn a_missing_device_is_not_replaced_by_the_model() {
+    let desk = Desk::new();
+    for line in ["run --workload dispatch --device hip", "gpu heap --device hip"] {
+        assert!(desk.run(line, 3).stderr.contains("no hip device"));
+    }
+    assert!(!desk.path("tidbench-out/results.json").exists());
+}

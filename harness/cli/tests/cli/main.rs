@@ -1,0 +1,77 @@
+//! The program, as users run it.
+
+mod advise;
+mod bad_input;
+mod check;
+mod gate;
+mod run;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tidbench_results::{Cell, Results};
+
+/// A folder to run the program in.
+struct Desk(tempfile::TempDir);
+
+struct Ran {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tidbench"), desk.path("tidbench")).unwrap();
+        desk.write("brief.toml", "effort = { processes = 1, samples = 1, sample-us = 50 }\n[[grid]]\nworkload = 'lookup'\nthreads = 1\nids = 100\ntimed = false");
+        desk
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn plugin(&self, name: &str, switches: &[&str]) {
+        let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", "-o"])
+            .arg(self.path(name))
+            .arg(here.join("tests/cli/table.c"));
+        cc.arg("-I")
+            .arg(here.join("../../include"))
+            .args(switches.iter().map(|switch| format!("-D{switch}")));
+        assert!(cc.status().unwrap().success());
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(self.path("tidbench"));
+        command.args(shlex::split(line).unwrap()).current_dir(&self.0);
+        command
+    }
+
+    /// Runs a command line, which must exit with `status`.
+    #[track_caller]
+    fn run(&self, line: &str, status: i32) -> Ran {
+        let output = self.command(line).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let ran = Ran {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        };
+        assert_eq!(ran.status, status, "{line}\n{}{}", ran.stdout, ran.stderr);
+        ran
+    }
+
+    fn results(&self) -> Results {
+        Results::load(&self.path("tidbench-out/results.json")).unwrap()
+    }
+
+    fn cell(&self, strategy: &str) -> Cell {
+        self.results().cells.into_iter().find(|cell| cell.key.strategy == strategy).unwrap()
+    }
+}
