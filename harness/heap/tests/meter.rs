@@ -31,10 +31,8 @@ fn main() {
     assert_eq!(taken(meter, regrown), (100, 2));
 
     // SAFETY: the argument is a C string.
-    assert_eq!(
-        taken(meter, || unsafe { libc::strdup(black_box(c"in a library").as_ptr()) }),
-        (13, 1)
-    );
+    let copied = || unsafe { libc::strdup(black_box(c"in a library").as_ptr()) };
+    assert_eq!(taken(meter, copied), (13, 1));
     for name in [c"calloc", c"aligned_alloc", c"posix_memalign", c"mmap", c"mmap64"] {
         // SAFETY: lookups by C string.
         let [first, next] = [libc::RTLD_DEFAULT, libc::RTLD_NEXT]
