@@ -11,7 +11,8 @@ inputs:
   build:
     description: >-
       A shell command that builds `plugin`. It is run in the workspace, and again in a copy of
-      `base-ref`. Leave it out if earlier steps have built both `plugin` and `base`.
+      `base-ref`, with the folder of tidbench.h in TIDBENCH_INCLUDE. Leave it out if
+      earlier steps have built both `plugin` and `base`.
     default: ""
   base-ref:
     description: The commit to gate against. By default, the first parent of the one that is checked out
