@@ -15,6 +15,8 @@ use tidstore::subject::About;
 /// After this a hazard starts nothing new, so that a slow table is checked less and not for longer.
 pub(crate) const BUDGET: Duration = Duration::from_secs(3);
 
+const OVERTIME: f64 = 1.75;
+
 pub(crate) struct Probe {
     candidate: Candidate,
     seed: u64,
@@ -93,6 +95,11 @@ impl Probe {
 
     pub(crate) fn in_time(&self) -> bool {
         self.within(1.0)
+    }
+
+    /// For a climb to a limit, which shows nothing unless it gets there: it may run past the budget.
+    pub(crate) fn in_overtime(&self) -> bool {
+        self.within(OVERTIME)
     }
 
     pub(crate) fn was_cut_short(&self) -> bool {

@@ -11,7 +11,7 @@ fn run(probe: &Probe) -> Outcome<String> {
     let table = probe.own_table();
     let first = settle(&table, Mark::nth(1))?;
     let mut threads = 1;
-    while threads < PAST_THE_LIMIT && probe.in_time() {
+    while threads < PAST_THE_LIMIT && probe.in_overtime() {
         threads += 1;
         doing(format_args!("thread number {threads} takes its slot, with 2 alive"));
         let turn = || {

@@ -33,7 +33,7 @@ fn real_threads(probe: &Probe) -> Outcome {
         Err(_) => Ok(None),
     };
     let pass_them = |internal: &[Option<Mark>]| {
-        for user in (1..=PAST_THE_LIMIT).take_while(|_| probe.in_time()) {
+        for user in (1..=PAST_THE_LIMIT).take_while(|_| probe.in_overtime()) {
             doing(format_args!("user thread number {user} takes its slot beside {INTERNAL} internal ones"));
             let found = on_new_thread(|| settle(&table, Mark::nth(INTERNAL + user)))?.map(|held| held.mark);
             ensure!(found.is_none() || !internal.contains(&found), "user thread number {user} shares its slot with a live internal thread");

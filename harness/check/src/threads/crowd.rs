@@ -2,45 +2,58 @@
 
 use super::{builder, join};
 use crate::hazard::Outcome;
-use std::sync::mpsc;
+use itertools::Itertools;
+use std::sync::{Mutex, mpsc};
 use std::thread::{self, Builder};
 
-/// Starts a thread for each of `members`, which runs `arrive` before the next starts. While all are
-/// alive, `meanwhile` gets what they returned. Then each in turn runs `leave` and exits: waking
-/// thousands at once would starve the rest of the machine.
+/// Threads start and exit this many at a time. One by one, each would wait for a core on a busy
+/// machine; all at once, they would starve it.
+const BATCH: usize = 40;
+
+/// Starts a thread for each of `names`. One at a time they run `arrive`, with the number that arrived
+/// before. While all are alive, `meanwhile` gets what they returned. Then each runs `leave` and exits.
 ///
 /// The crowd is smaller if the system runs out of threads.
 pub(crate) fn with_crowd<A: Copy + Send, R>(
-    members: impl IntoIterator<Item = Option<&'static str>>,
+    names: impl IntoIterator<Item = Option<&'static str>>,
     arrive: impl Fn(usize) -> Outcome<A> + Sync,
     meanwhile: impl FnOnce(&[A]) -> Outcome<R>,
     leave: impl Fn(A) -> Outcome + Sync,
 ) -> Outcome<R> {
     let (report, reports) = mpsc::channel();
+    let arrived = Mutex::new(0);
+    let live = |held: mpsc::Receiver<()>| {
+        let mut earlier = arrived.lock().expect("a panic ends the process");
+        let arrival = arrive(*earlier);
+        report.send(arrival.clone()).expect("the crowd outlives its members");
+        *earlier += 1;
+        drop(earlier);
+        let _released = held.recv();
+        leave(arrival?)
+    };
     thread::scope(|scope| {
-        let (mut threads, mut arrivals) = (Vec::new(), Vec::new());
-        for (member, name) in members.into_iter().enumerate() {
-            let (report, arrive, leave) = (report.clone(), &arrive, &leave);
-            let (hold, held) = mpsc::sync_channel::<()>(0);
-            let live = move || {
-                let arrival = arrive(member);
-                report.send(arrival.clone()).expect("the crowd outlives its members");
-                let _released = held.recv();
-                leave(arrival?)
-            };
-            let named = name.into_iter().map(String::from).fold(builder(), Builder::name);
-            match named.spawn_scoped(scope, live) {
-                Ok(thread) => threads.push((hold, thread)),
-                Err(error) if threads.is_empty() => return Err(error.into()),
-                Err(_) => break,
+        let (mut threads, mut holds, mut arrivals) = (Vec::new(), Vec::new(), Vec::new());
+        for batch in &names.into_iter().chunks(BATCH) {
+            for name in batch {
+                let (hold, held) = mpsc::sync_channel(0);
+                let named = name.into_iter().map(String::from).fold(builder(), Builder::name);
+                match named.spawn_scoped(scope, || live(held)) {
+                    Ok(thread) => threads.push(thread),
+                    Err(error) if threads.is_empty() => return Err(error.into()),
+                    Err(_) => break,
+                }
+                holds.push(hold);
             }
-            arrivals.push(reports.recv().expect("we hold a sender")?);
+            for arrival in reports.iter().take(threads.len() - arrivals.len()) {
+                arrivals.push(arrival?);
+            }
         }
         let result = meanwhile(&arrivals)?;
-        let release = |(hold, thread)| {
-            drop(hold);
-            join(thread)
-        };
-        threads.into_iter().try_for_each(release).map(|()| result)
+        let mut holds = holds.into_iter();
+        for mut batch in &threads.into_iter().chunks(BATCH) {
+            holds.by_ref().take(BATCH).for_each(drop);
+            batch.try_for_each(join)?;
+        }
+        Ok(result)
     })
 }

@@ -63,7 +63,7 @@ const FLAWS: &[[&str; 4]] = &[
     ["chunks", "", "signal-safe-creation", "called malloc"],
     ["own", "keeps_value", "id-reuse", "thread number 2 found the value of thread number 1"],
     ["own", "keeps_pointer", "early-release", "share a slot"],
-    ["own", "keeps_key", "thread-exit", "freed"],
+    ["own", "keeps_key", "thread-exit", "freed|after the table that they used was destroyed"],
     ["own", "wraps", "lifetime-limit", "at thread number 1025"],
     ["own", "wraps", "live-limit", "lost"],
     ["own", "wraps", "two-ended-ids", "lost"],

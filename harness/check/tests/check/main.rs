@@ -26,9 +26,9 @@ fn child() {
 }
 
 fn launcher() -> Launcher {
-    // With one test thread, libtest runs the test on the main thread, as the memory meter needs.
-    let args = ["child", "--exact", "--ignored", "--nocapture", "--test-threads=1"];
-    Launcher::new(env::current_exe().unwrap(), args)
+    let args = ["child", "--exact", "--ignored", "--nocapture"];
+    // libtest starts a thread before the memory meter can keep `malloc` to one arena.
+    Launcher::new(env::current_exe().unwrap(), args).with_env("MALLOC_ARENA_MAX", "1")
 }
 
 /// No `hazards` means all of them.
