@@ -31,6 +31,11 @@ fn main() -> ExitCode {
     tidbench_benches::main(|options| match env::var(JOB) {
         Ok(job) => run(&serde_json::from_str(&job)?),
         Err(_) => {
+            // Cargo does not rebuild for this, though the paths that it built in are then stale.
+            ensure!(
+                Path::new(env!("CARGO_BIN_EXE_iai-callgrind-runner")).exists(),
+                "the target folder has moved since the build; delete it and try again"
+            );
             let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("instructions");
             tidbench_benches::count(&options, &folder, count)
         }
