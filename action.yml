@@ -47,7 +47,7 @@ runs:
     - name: Identify the program
       id: program
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/.github/action/program" key'
+      run: '"$GITHUB_ACTION_PATH/.github/steps/program" key'
     - uses: actions/cache/restore@v4
       id: cache
       with:
@@ -56,7 +56,7 @@ runs:
     - name: Build tidbench
       if: ${{ steps.cache.outputs.cache-hit != 'true' }}
       shell: bash
-      run: '"$GITHUB_ACTION_PATH/.github/action/program" build'
+      run: '"$GITHUB_ACTION_PATH/.github/steps/program" build'
     # Saved now, as a cache is otherwise saved only when the job succeeds.
     - uses: actions/cache/save@v4
       if: ${{ steps.cache.outputs.cache-hit != 'true' }}
@@ -75,7 +75,7 @@ runs:
         INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_RULES: ${{ inputs.rules }}
         INPUT_SUITE: ${{ inputs.suite }}
-      run: '"$GITHUB_ACTION_PATH/.github/action/judge"'
+      run: '"$GITHUB_ACTION_PATH/.github/steps/judge"'
     - uses: actions/upload-artifact@v4
       if: ${{ !cancelled() && inputs.artifact != '' && steps.judge.outputs.results != '' }}
       with:
