@@ -28,11 +28,10 @@ pub(crate) struct Args {
 pub(super) fn run(Args { out, instructions, select }: Args) -> Outcome {
     let (workers, listings) = worker::ours(&select.plugins)?;
     let mut selection = select.selection("quick");
-    if !selection.axes.strategy.is_empty() {
-        selection
-            .axes
-            .strategy
-            .extend(worker::loaded(&listings, &select.plugins).into_iter().map(String::from));
+    if !selection.axes.strategy.is_empty() && !select.plugins.paths.is_empty() {
+        // The registry ends with the plug-ins and their floor.
+        let loaded = listings.iter().rev().take(select.plugins.paths.len() + 1);
+        selection.axes.strategy.extend(loaded.map(|listing| listing.name.clone()));
     }
     let mut plan = selection.plan(&listings).map_err(Exit::bad_input)?;
     let mut instructions = output::instructions(instructions.as_deref())?;

@@ -96,12 +96,15 @@ fn an_interrupted_run_keeps_its_cells_leaves_no_child_and_resumes() {
     let worker = std::fs::read_to_string(desk.path("held")).unwrap();
     assert!(!std::path::Path::new("/proc").join(worker.trim()).exists());
     let partial = desk.results();
-    assert!(partial.run.partial && partial.cells.len() == 1);
+    assert!(
+        partial.run.partial && partial.cells.len() == 2,
+        "the first size, for the table and its floor"
+    );
 
     std::fs::remove_file(desk.path("hold")).unwrap();
     desk.run(line, 0);
     let whole = desk.results();
-    assert!(!whole.run.partial && whole.cells.len() == 2 && whole.cells[0] == partial.cells[0]);
+    assert!(!whole.run.partial && whole.cells.len() == 4 && whole.cells[..2] == partial.cells);
 }
 
 #[test]
