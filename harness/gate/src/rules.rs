@@ -8,7 +8,7 @@ use tidbench_results::{Key, file, metric, names};
 use wildmatch::WildMatch;
 
 /// The rise in time that is tolerated by default. Unchanged code in two builds can differ by nearly this.
-const TIME_THRESHOLD: f64 = 0.025;
+const TIME_THRESHOLD: f64 = 0.015;
 /// One more instruction in any lookup is well above this; the C library's choice of routines is below.
 const INSTRUCTION_THRESHOLD: f64 = 0.005;
 
