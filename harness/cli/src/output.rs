@@ -27,6 +27,8 @@ pub(crate) fn show(text: impl Display) {
 /// Results in the making.
 pub(crate) struct Draft<'a> {
     pub(crate) results: Results,
+    /// Something that was asked for could not be measured.
+    pub(crate) is_incomplete: bool,
     out: &'a Out,
     last_saved: Instant,
 }
@@ -44,6 +46,7 @@ impl<'a> Draft<'a> {
         let run = Run { command, started, seed, ..Run::default() };
         Ok(Self {
             results: Results::new(tidbench_measure::host::machine(), build(), run),
+            is_incomplete: false,
             out,
             last_saved: Instant::now(),
         })
@@ -63,7 +66,7 @@ impl<'a> Draft<'a> {
     /// Saves and reports. The outcome is `Found` if `is_finding` holds for a cell.
     pub(crate) fn finish(mut self, is_finding: impl Fn(&Cell) -> bool) -> Outcome {
         let interrupted = tidbench_child::interrupted();
-        self.save(interrupted)?;
+        self.save(interrupted || self.is_incomplete)?;
         let found = self.results.cells.iter().any(is_finding);
         report(&Report::new(vec![self.results]).map_err(Exit::bad_input)?, self.out)?;
         match (interrupted, found) {

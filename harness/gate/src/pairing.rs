@@ -62,14 +62,14 @@ impl Duel {
     /// both run on the same cores.
     fn sample(&mut self, sides: [&Workers; 2], rng: &mut Rng) -> Result<(), (usize, Stop)> {
         let mut either_order = || if rng.bool() { [0, 1] } else { [1, 0] };
-        let mut sessions = [None, None];
+        let mut samplers = [None, None];
         for side in either_order() {
-            sessions[side] = Some(sides[side].start(&self.job, TURN).map_err(|stop| (side, stop))?);
+            samplers[side] = Some(sides[side].start(&self.job, TURN).map_err(|stop| (side, stop))?);
         }
-        let mut sessions = sessions.map(|session| session.expect("both were started"));
+        let mut samplers = samplers.map(|sampler| sampler.expect("both were started"));
         let mut turns = [[0.0; TURNS]; 2];
         for (turn, side) in (0..TURNS).flat_map(|turn| either_order().map(|side| (turn, side))) {
-            turns[side][turn] = sessions[side].sample().map_err(|stop| (side, stop))?.ns_per_op();
+            turns[side][turn] = samplers[side].sample().map_err(|stop| (side, stop))?.ns_per_op();
         }
         let ratios = Vec::from_iter(
             turns[0].iter().zip(&turns[1]).map(|(base, head)| self.handicap * head / base),

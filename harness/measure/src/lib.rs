@@ -18,8 +18,8 @@ pub mod pattern;
 mod plan;
 mod runner;
 mod script;
-mod session;
 mod worker;
+mod workers;
 pub mod workload;
 
 pub use bench::{Bench, Sample, Solo};
@@ -31,5 +31,5 @@ pub use plan::{
     BadSelection, Effort, Grid, Group, MAX_IDS, MAX_THREADS, Plan, SUITES, Selection, Threads,
 };
 pub use runner::measure;
-pub use session::{Session, Stop, Workers};
 pub use worker::serve;
+pub use workers::{Sampler, Stop, Workers};

@@ -4,7 +4,7 @@
 //! sampling. Each round starts a fresh one per subject, and they take turns in random order, so that
 //! drift in the machine falls on all alike.
 
-use crate::{Group, Jobs, Sample, Session, Stop, Workers, workload};
+use crate::{Group, Jobs, Sample, Sampler, Stop, Workers, workload};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 use tidbench_results::{Cell, Metric, Status, metric, stats};
@@ -89,32 +89,32 @@ fn round(
     rng: &mut Rng,
 ) -> Option<()> {
     let length = group.effort.sample_length();
-    let mut running: Vec<(&mut Entry, Session, Vec<Sample>)> = Vec::new();
+    let mut running: Vec<(&mut Entry, Sampler, Vec<Sample>)> = Vec::new();
     for entry in entries {
         let started = jobs
             .job(&entry.cell.key)
             .map_err(Stop::from)
             .and_then(|job| workers.start(&job, length));
-        if let Some(session) = entry.unless_stopped(started)? {
-            running.push((entry, session, Vec::new()));
+        if let Some(sampler) = entry.unless_stopped(started)? {
+            running.push((entry, sampler, Vec::new()));
         }
     }
     let per_process = group.effort.processes.get() >= ENOUGH_PROCESSES;
     for _ in 0..group.effort.samples.get() {
         rng.shuffle(&mut running);
-        for (entry, session, samples) in &mut running {
+        for (entry, sampler, samples) in &mut running {
             let has_enough = per_process
                 && samples.first().is_some_and(|first| first.wall > LONG_SAMPLE * length);
             if entry.cell.status == Status::Ok && !has_enough {
-                samples.extend(entry.unless_stopped(session.sample())?);
+                samples.extend(entry.unless_stopped(sampler.sample())?);
             }
         }
     }
     let has_latency =
         workload::find(&group.key.workload).is_ok_and(|workload| workload.has_latency);
-    for (entry, session, samples) in &mut running {
+    for (entry, sampler, samples) in &mut running {
         if entry.cell.status == Status::Ok && has_latency {
-            for (name, value) in entry.unless_stopped(session.latency())?.unwrap_or_default() {
+            for (name, value) in entry.unless_stopped(sampler.latency())?.unwrap_or_default() {
                 entry.samples.entry(name).or_default().push(value);
             }
         }

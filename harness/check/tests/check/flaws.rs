@@ -40,7 +40,7 @@ const FLAWS: &[[&str; 4]] = &[
     ["vector", "doubles_once", "kernel-ids", "gave|SIG"],
     ["vector", "endless_doubling", "id-values", "no progress for 2s while taking the step `set 922337203685477580"],
     ["vector", "keeps_lock", "after-refusal", "no progress"],
-    ["vector", "", "bounded-stall", "at best"],
+    ["vector", "sleeps_to_grow", "bounded-stall", "at best"],
     ["vector", "", "fork-safe", "the child blocked"],
     ["map", "breaks_chains", "clear-and-set", "gave nothing|which holds nothing"],
     ["map", "reserves_an_id", "id-values", "get(18446744073709551615) gave nothing"],

@@ -48,10 +48,10 @@ fn the_racy_specimens_are_right_when_nothing_races() {
 
 const OF_ALL: [&str; 4] =
     ["signal-safe-reads", "allocation-free-reads", "no-false-sharing", "bounded-churn"];
-const LOCK_FREE: [&str; 3] = ["signal-safe-creation", "fork-safe", "bounded-stall"];
+const LOCK_FREE: [&str; 2] = ["signal-safe-creation", "fork-safe"];
 
 #[test]
-fn the_default_strategy_has_no_fault_and_every_property() {
+fn the_default_strategy_has_no_fault_and_its_properties() {
     assert_sound(&check_rust("adaptive", &options(&[])), &[&OF_ALL[..], &LOCK_FREE].concat());
 }
 

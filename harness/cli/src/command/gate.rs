@@ -210,6 +210,7 @@ pub(super) fn run(args: Args) -> Outcome {
     };
     let mut draft = Draft::begin(&args.out, comparison.seed)?;
     let outcome = comparison.run(&Bar::new(0)).map_err(explain)?;
+    draft.is_incomplete = outcome.incomplete.is_some();
     let results = &mut draft.results;
     (results.cells, results.notes, results.build, results.machine.gpu) =
         (outcome.cells, outcome.notes, comparison.head.build, gpu);

@@ -95,5 +95,13 @@ fn a_stored_base_counts_for_exact_figures_only() {
         store("head.json", "instructions", count);
         gate("--strategy fixed --head-instructions head.json", status);
     }
+    let mut skipping = stored.clone();
+    skipping.cells[0].status = tidbench_results::Status::Unsupported;
+    skipping.save(&desk.path("head.json")).unwrap();
+    assert!(
+        desk.run("gate --base base.json --head head.json", 3)
+            .stdout
+            .starts_with("Gate did not finish")
+    );
     assert!(desk.run("gate --base absent.json --head tidbench", 3).stderr.contains("no baseline"));
 }

@@ -1,6 +1,6 @@
 //! A recording that cannot be made says why, and does no harm.
 
-use crate::session::{Out, recorder};
+use crate::recorder::{Out, recorder};
 use std::fs;
 use std::process::Output;
 

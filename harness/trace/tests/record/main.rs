@@ -1,7 +1,7 @@
 //! Records real programs. Run as `THIS --record OUT COMMAND...`, this binary is the recorder.
 
 mod failures;
-mod session;
+mod recorder;
 mod signals;
 mod threads;
 

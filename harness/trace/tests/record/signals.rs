@@ -1,6 +1,6 @@
 //! The program's streams, signals and status pass through.
 
-use crate::session::{Out, SUBJECT, Session, await_state, kill, recorder};
+use crate::recorder::{Dialogue, Out, SUBJECT, await_state, kill, recorder};
 use libc::{SIGCONT, SIGINT, SIGKILL, SIGSEGV, SIGSTOP, SIGTERM, SIGTRAP, SIGTSTP};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
@@ -50,16 +50,16 @@ fn dies_of_the_signal_that_killed_the_program() {
 }
 
 fn delivers_each_signal_once() {
-    let mut session = Session::start("converse");
+    let mut dialogue = Dialogue::start("converse");
     // The group is where a terminal sends Ctrl-C.
-    for target in [-session.pid(), session.pid(), session.subject].repeat(10) {
+    for target in [-dialogue.pid(), dialogue.pid(), dialogue.subject].repeat(10) {
         kill(target, SIGINT);
-        assert_eq!(session.hear(), "02");
+        assert_eq!(dialogue.hear(), "02");
         // Lower signals go first at every step, so a second SIGINT would arrive before this.
-        kill(session.pid(), libc::SIGRTMAX());
-        assert_eq!(session.hear(), libc::SIGRTMAX().to_string());
+        kill(dialogue.pid(), libc::SIGRTMAX());
+        assert_eq!(dialogue.hear(), libc::SIGRTMAX().to_string());
     }
-    assert!(session.hang_up().success());
+    assert!(dialogue.hang_up().success());
 }
 
 fn delivers_real_time_signals() {
@@ -67,11 +67,11 @@ fn delivers_real_time_signals() {
 }
 
 fn interrupt(signal: i32) -> Source {
-    let mut session = Session::start("converse");
-    kill(session.pid(), signal);
-    assert_eq!(session.recorder.wait().unwrap().signal(), Some(signal));
-    assert_eq!(session.hear(), "", "nothing is left to hold the output open");
-    let trace = session.out.trace();
+    let mut dialogue = Dialogue::start("converse");
+    kill(dialogue.pid(), signal);
+    assert_eq!(dialogue.recorder.wait().unwrap().signal(), Some(signal));
+    assert_eq!(dialogue.hear(), "", "nothing is left to hold the output open");
+    let trace = dialogue.out.trace();
     assert_eq!(trace.busiest().threads_created(), 5);
     trace.source()
 }
@@ -85,27 +85,27 @@ fn keeps_the_trace_and_takes_the_program_along_when_killed() {
 }
 
 fn stops_and_continues_with_the_program() {
-    let mut session = Session::start("converse");
-    for target in [-session.pid(), session.pid()] {
+    let mut dialogue = Dialogue::start("converse");
+    for target in [-dialogue.pid(), dialogue.pid()] {
         kill(target, SIGTSTP);
-        await_state(session.pid(), 'T');
-        await_state(session.subject, 't');
-        session.say("awake");
+        await_state(dialogue.pid(), 'T');
+        await_state(dialogue.subject, 't');
+        dialogue.say("awake");
         kill(target, SIGCONT);
-        assert_eq!(session.hear(), "awake");
+        assert_eq!(dialogue.hear(), "awake");
     }
-    assert!(session.hang_up().success());
+    assert!(dialogue.hang_up().success());
 }
 
 fn keeps_tracing_a_program_that_is_stopped_alone() {
-    let mut session = Session::start("converse");
-    kill(session.subject, SIGSTOP);
-    await_state(session.subject, 't');
-    session.say("awake");
+    let mut dialogue = Dialogue::start("converse");
+    kill(dialogue.subject, SIGSTOP);
+    await_state(dialogue.subject, 't');
+    dialogue.say("awake");
     // Long enough for a recorder to stop itself by mistake, or to let the program go.
     std::thread::sleep(std::time::Duration::from_millis(300));
-    await_state(session.subject, 't');
-    kill(session.subject, SIGCONT);
-    assert_eq!(session.hear(), "awake");
-    assert!(session.hang_up().success());
+    await_state(dialogue.subject, 't');
+    kill(dialogue.subject, SIGCONT);
+    assert_eq!(dialogue.hear(), "awake");
+    assert!(dialogue.hang_up().success());
 }

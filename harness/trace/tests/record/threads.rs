@@ -1,6 +1,6 @@
 //! Every thread is recorded, in its own process.
 
-use crate::session::{Out, SUBJECT, Session};
+use crate::recorder::{Dialogue, Out, SUBJECT};
 use tidbench_trace::{Scheme, Source};
 
 crate::tests![
@@ -50,15 +50,15 @@ fn follows_exec_from_another_thread() {
 }
 
 fn leaves_a_daemon_running() {
-    let mut session = Session::start("daemon");
-    assert!(session.recorder.wait().unwrap().success());
-    let trace = session.out.trace();
+    let mut dialogue = Dialogue::start("daemon");
+    assert!(dialogue.recorder.wait().unwrap().success());
+    let trace = dialogue.out.trace();
     assert_eq!(trace.source(), Source::Recording);
     assert!(trace.processes()[1].alive_at_end() > 0);
-    session.say("still here");
-    assert_eq!(session.hear(), "still here");
-    session.hang_up();
-    assert!(session.hear().parse::<u32>().is_ok(), "it can still make threads");
+    dialogue.say("still here");
+    assert_eq!(dialogue.hear(), "still here");
+    dialogue.hang_up();
+    assert!(dialogue.hear().parse::<u32>().is_ok(), "it can still make threads");
 }
 
 fn replaces_a_longer_trace() {

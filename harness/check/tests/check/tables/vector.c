@@ -3,8 +3,9 @@
     FLAW(blocks_signals) FLAW(frees_old) FLAW(unlocked_set) FLAW(unlocked_clear)          \
     FLAW(size_first) FLAW(publishes_early) FLAW(no_recheck) FLAW(no_memset)               \
     FLAW(endless_doubling) FLAW(keeps_lock) FLAW(doubles_once) FLAW(short_size)           \
-    FLAW(each_frees_old)
+    FLAW(each_frees_old) FLAW(sleeps_to_grow)
 #include "fixture.h"
+#include <unistd.h>
 
 enum { FIRST_SIZE = 4096, MOST_BUFFERS = 64 };
 #define LIMIT (UINT64_C(1) << 23)
@@ -46,6 +47,7 @@ static int grow(table *t, uint64_t id, uint64_t old_size) {
     if (id >= LIMIT) return 1;
     slot *old = t->slots, *slots = no_memset ? malloc(size * sizeof(slot)) : calloc(size, sizeof(slot));
     if (!slots) return 1;
+    if (sleeps_to_grow) usleep(1000);
     if (size_first) t->size = size;
     if (publishes_early) t->slots = slots;
     memcpy(slots, old, (short_size ? (uint16_t)old_size : old_size) * sizeof(slot));

@@ -1,4 +1,4 @@
-//! Text and shapes, drawn by plotters .
+//! Text and shapes, drawn by plotters.
 
 use super::font::Font;
 use crate::words::printable;

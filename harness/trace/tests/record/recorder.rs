@@ -47,7 +47,7 @@ impl Out {
 }
 
 /// The subject, under a recorder, echoing its input and the signals that it catches.
-pub struct Session {
+pub struct Dialogue {
     pub out: Out,
     pub recorder: Child,
     pub subject: i32,
@@ -55,15 +55,16 @@ pub struct Session {
     output: BufReader<ChildStdout>,
 }
 
-impl Session {
+impl Dialogue {
     pub fn start(mode: &str) -> Self {
         let out = Out::new();
         let mut command = recorder(&out.path(), &[*SUBJECT, mode]);
         let mut recorder = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (recorder.stdin.take(), recorder.stdout.take().unwrap());
-        let mut session = Self { out, recorder, subject: 0, input, output: BufReader::new(output) };
-        session.subject = session.hear().parse().unwrap();
-        session
+        let mut dialogue =
+            Self { out, recorder, subject: 0, input, output: BufReader::new(output) };
+        dialogue.subject = dialogue.hear().parse().unwrap();
+        dialogue
     }
 
     pub fn pid(&self) -> i32 {

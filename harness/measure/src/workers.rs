@@ -31,7 +31,7 @@ pub enum Stop {
 pub struct Workers(pub Launcher);
 
 /// One worker process.
-pub struct Session {
+pub struct Sampler {
     child: Child,
     length: Duration,
 }
@@ -93,14 +93,14 @@ impl Workers {
     }
 
     /// A fresh process, warmed up for samples of about `length`.
-    pub fn start(&self, job: &Job, length: Duration) -> Result<Session, Stop> {
+    pub fn start(&self, job: &Job, length: Duration) -> Result<Sampler, Stop> {
         let mut child = self.spawn(Some(job))?;
         ask::<()>(&mut child, Question::Start(Box::new(job.clone()), length))?;
-        Ok(Session { child, length })
+        Ok(Sampler { child, length })
     }
 }
 
-impl Session {
+impl Sampler {
     /// Times the job once more.
     pub fn sample(&mut self) -> Result<Sample, Stop> {
         ask(&mut self.child, Question::Sample(self.length))
