@@ -32,6 +32,21 @@ impl Witness {
 
     /// Whether the group has been sent `signal` since this was last asked.
     pub(super) fn saw(&mut self, signal: c_int) -> bool {
+        // Stopping and continuing discard each other while pending. A signal that this process
+        // lost in that way must not stay with the witness, to be mistaken for a later one.
+        const STOPS: [c_int; 3] = [libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU];
+        let discarded: &[c_int] = match signal {
+            libc::SIGCONT => &STOPS,
+            _ if STOPS.contains(&signal) => &[libc::SIGCONT],
+            _ => &[],
+        };
+        for &stale in discarded {
+            self.take(stale);
+        }
+        self.take(signal)
+    }
+
+    fn take(&mut self, signal: c_int) -> bool {
         let mut answer = [0];
         self.line.write_all(&[signal as u8]).is_ok()
             && self.line.read_exact(&mut answer).is_ok()

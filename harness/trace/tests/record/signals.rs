@@ -15,6 +15,7 @@ crate::tests![
     keeps_the_trace_when_terminated,
     keeps_the_trace_and_takes_the_program_along_when_killed,
     stops_and_continues_with_the_program,
+    passes_on_a_stop_after_one_that_was_cancelled,
     keeps_tracing_a_program_that_is_stopped_alone,
 ];
 
@@ -94,6 +95,25 @@ fn stops_and_continues_with_the_program() {
         kill(target, SIGCONT);
         assert_eq!(dialogue.hear(), "awake");
     }
+    assert!(dialogue.hang_up().success());
+}
+
+fn passes_on_a_stop_after_one_that_was_cancelled() {
+    let mut dialogue = Dialogue::start("converse");
+    kill(dialogue.pid(), SIGSTOP);
+    await_state(dialogue.pid(), 'T');
+    // The recorder never sees this one, as the SIGCONT discards it.
+    kill(-dialogue.pid(), SIGTSTP);
+    kill(dialogue.pid(), SIGCONT);
+    dialogue.say("awake");
+    assert_eq!(dialogue.hear(), "awake");
+    // Lower signals go first, so the SIGCONT has been passed on once this has.
+    kill(dialogue.pid(), libc::SIGRTMAX());
+    assert_eq!(dialogue.hear(), libc::SIGRTMAX().to_string());
+
+    kill(dialogue.pid(), SIGTSTP);
+    await_state(dialogue.pid(), 'T');
+    kill(dialogue.pid(), SIGCONT);
     assert!(dialogue.hang_up().success());
 }
 
