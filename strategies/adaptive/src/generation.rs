@@ -1,26 +1,31 @@
 //! One array and one map, both of a fixed size, and the walk along the chain of them.
 
 use crate::shape::Shape;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::ptr::NonNull;
+use tidstore::raw::sync::AtomicUsize;
 use tidstore::raw::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use tidstore::raw::sync::{AtomicUsize, fence};
 use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe};
 use tidstore::{Id, Refusal};
 
-/// In place of an entry's id: not claimed yet. The array always has ids 0 and 1, so no entry does.
-const UNCLAIMED: Id = 0;
-/// In place of an entry's id: never to be claimed. A search that meets it goes to the next generation.
-const SEALED: Id = 1;
+/// An id's distance above the array's first id, wrapping round. It indexes the array, or else is what an
+/// entry holds. The array always has keys 0 and 1, which leaves them free to be marks.
+type Key = u64;
+
+/// In place of an entry's key: not claimed yet.
+const UNCLAIMED: Key = 0;
+/// In place of an entry's key: never to be claimed. A search that meets it goes to the next generation.
+const SEALED: Key = 1;
 
 /// The bit of [`Writes::pins`] that says that a successor has become current.
 const RETIRED: usize = 1 << (usize::BITS - 1);
 
 #[repr(C)]
 pub(crate) struct Generation {
-    /// An entry's id changes once, so every thread finds the same entry for an id, or none.
+    /// An entry's key changes once, so every thread finds the same entry for an id, or none.
     pub(crate) map: Array<Entry>,
-    /// `own_array`, or an earlier generation's if that was long enough.
+    first_id: Id,
+    /// `own_array`, or an earlier generation's if that is for the same ids.
     array: NonNull<[Slot]>,
     own_array: Array<Slot>,
     pub(crate) next: Lazy<Generation>,
@@ -31,7 +36,7 @@ pub(crate) struct Generation {
 #[derive(Default)]
 #[repr(align(64))]
 pub(crate) struct Writes {
-    /// Threads that are writing to or visiting the map, and [`RETIRED`].
+    /// Threads that are visiting the map, and [`RETIRED`].
     pins: AtomicUsize,
     /// About how many entries are claimed. Racing counts get lost, which only delays growth.
     pub(crate) claimed: AtomicUsize,
@@ -46,15 +51,17 @@ unsafe impl Sync for Generation {}
 
 impl Generation {
     pub(crate) fn first_for(id: Id) -> Result<Self, Refusal> {
-        Self::new(Shape::first_for(id), &[])
+        Self::new(Shape::first_for(id), None)
     }
 
-    fn new(shape: Shape, inherited: &[Slot]) -> Result<Self, Refusal> {
-        let own_array = Array::new(if shape.array > inherited.len() { shape.array } else { 0 })?;
-        let array = NonNull::from(if own_array.is_empty() { inherited } else { &own_array });
+    fn new(shape: Shape, old: Option<&Self>) -> Result<Self, Refusal> {
+        let inherited = old.filter(|old| old.array_ids() == shape.array).map(Self::array);
+        let len = (shape.array.end - shape.array.start) as usize;
+        let own_array = Array::new(if inherited.is_some() { 0 } else { len })?;
         Ok(Self {
             map: Array::new(shape.map)?,
-            array,
+            first_id: shape.array.start,
+            array: inherited.unwrap_or(&own_array).into(),
             own_array,
             next: Lazy::new(),
             writes: Writes::default(),
@@ -67,6 +74,21 @@ impl Generation {
         unsafe { self.array.as_ref() }
     }
 
+    #[inline]
+    pub(crate) fn array_ids(&self) -> Range<Id> {
+        self.first_id..self.first_id + self.array().len() as Id
+    }
+
+    #[inline(always)]
+    fn key(&self, id: Id) -> Key {
+        id.wrapping_sub(self.first_id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn id(&self, key: Key) -> Id {
+        key.wrapping_add(self.first_id)
+    }
+
     /// This generation and all later ones.
     pub(crate) fn chain(&self) -> impl Iterator<Item = &Generation> {
         std::iter::successors(Some(self), |generation| generation.next.get())
@@ -74,50 +96,59 @@ impl Generation {
 
     /// The id that has claimed `entry`.
     #[inline(always)]
-    pub(crate) fn owner(entry: &Entry) -> Option<Id> {
-        Some(entry.id.load(Acquire)).filter(|&id| id > SEALED)
+    pub(crate) fn owner(&self, entry: &Entry) -> Option<Id> {
+        let key = entry.id.load(Acquire);
+        (key > SEALED).then(|| self.id(key))
     }
 
     /// Keeps `entry` from being claimed, unless it already is; then returns its owner.
-    pub(crate) fn seal(entry: &Entry) -> Option<Id> {
-        Self::owner(entry).or_else(|| {
-            entry
-                .id
-                .compare_exchange(UNCLAIMED, SEALED, AcqRel, Acquire)
-                .err()
-                .filter(|&id| id > SEALED)
+    pub(crate) fn seal(&self, entry: &Entry) -> Option<Id> {
+        self.owner(entry).or_else(|| {
+            let key = entry.id.compare_exchange(UNCLAIMED, SEALED, AcqRel, Acquire).err()?;
+            (key > SEALED).then(|| self.id(key))
         })
     }
 
-    /// The slot that `id` has claimed among `entries`, which are in its probing order.
+    /// The slot that `key` has claimed among `entries`, which are in its probing order.
     #[inline(always)]
-    fn claimed_by<'a>(id: Id, entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Slot> {
-        if id > SEALED {
-            for entry in entries {
-                match entry.id.load(Acquire) {
-                    owner if owner == id => return Some(&entry.slot),
-                    UNCLAIMED | SEALED => break,
-                    _ => {}
-                }
+    fn claimed_by<'a>(key: Key, entries: impl IntoIterator<Item = &'a Entry>) -> Option<&'a Slot> {
+        for entry in entries {
+            match entry.id.load(Acquire) {
+                owner if owner == key => return Some(&entry.slot),
+                UNCLAIMED | SEALED => break,
+                _ => {}
             }
         }
         None
     }
 
-    /// The slot that `id` has claimed in the map, unless the search wraps round.
+    /// The value of `id` in this generation, unless the search for it wraps round the map.
     #[inline(always)]
-    pub(crate) fn likely_mapped_slot(&self, id: Id) -> Option<&Slot> {
-        Self::claimed_by(id, probe(&self.map, id)[0])
+    pub(crate) fn likely_value(&self, id: Id) -> Option<Value> {
+        let key = self.key(id);
+        if let Some(slot) = self.array_slot(id) {
+            // Not rare, but the longer path needs the straight run of code more.
+            std::hint::cold_path();
+            return slot.get();
+        }
+        let (home, rest) = probe(&self.map, id)[0].split_first()?;
+        // Most ids lie at home, and so need not enter the loop.
+        if home.id.load(Acquire) == key {
+            return home.slot.get();
+        }
+        std::hint::cold_path();
+        Self::claimed_by(key, rest)?.get()
     }
 
     /// The slot of `id` in this generation.
     pub(crate) fn slot(&self, id: Id) -> Option<&Slot> {
         self.array_slot(id)
-            .or_else(|| Self::claimed_by(id, probe(&self.map, id).into_iter().flatten()))
+            .or_else(|| Self::claimed_by(self.key(id), probe(&self.map, id).into_iter().flatten()))
     }
 
+    #[inline(always)]
     fn array_slot(&self, id: Id) -> Option<&Slot> {
-        self.array().get(usize::try_from(id).ok()?)
+        self.array().get(usize::try_from(self.key(id)).ok()?)
     }
 
     /// The value of `id`, from here on along the chain.
@@ -136,22 +167,23 @@ impl Generation {
         if let Some(slot) = self.array_slot(id) {
             return Some(slot);
         }
+        let key = self.key(id);
         for entry in probe(&self.map, id).into_iter().flatten() {
             let mut owner = entry.id.load(Acquire);
             if owner == UNCLAIMED {
                 // With a successor in place, new ids belong there.
-                let wanted = if self.next.get().is_some() { SEALED } else { id };
+                let wanted = if self.next.get().is_some() { SEALED } else { key };
                 owner = entry
                     .id
                     .compare_exchange(UNCLAIMED, wanted, AcqRel, Acquire)
                     .err()
                     .unwrap_or(wanted);
-                if owner == id {
+                if owner == key {
                     self.count_claim(id);
                 }
             }
-            if owner == id || owner == SEALED {
-                return (owner == id).then_some(&entry.slot);
+            if owner == key || owner == SEALED {
+                return (owner == key).then_some(&entry.slot);
             }
         }
         None
@@ -170,7 +202,7 @@ impl Generation {
     fn successor(&self, wanted: Id) -> Result<&Generation, Refusal> {
         match self.next.get() {
             Some(next) => Ok(next),
-            None => self.next.fill(Self::new(Shape::after(self, wanted), self.array())?),
+            None => self.next.fill(Self::new(Shape::after(self, wanted), Some(self))?),
         }
     }
 
@@ -184,6 +216,12 @@ impl Generation {
             }
             generation = generation.successor(id)?;
         }
+    }
+
+    /// Stores `value` unless `id` has one, and returns the one that it now has.
+    #[inline]
+    pub(crate) fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
+        self.write(id, |slot| slot.offer(State::Full(value)))
     }
 
     /// For the mover: stores the value that `id` has in the current generation, which precedes this
@@ -209,12 +247,6 @@ impl Generation {
         self.writes.pins.fetch_or(RETIRED, AcqRel);
     }
 
-    /// Whether what the caller has just read from here on might have been discarded.
-    pub(crate) fn was_retired(&self) -> bool {
-        fence(Acquire);
-        self.writes.pins.load(Acquire) & RETIRED != 0
-    }
-
     /// Gives the map's memory back, if it is retired and unpinned. The caller sees to it that every
     /// earlier generation has been discarded, as their pins cover this one too.
     pub(crate) fn try_discard(&self) -> bool {
@@ -237,13 +269,6 @@ impl Generation {
 
 /// A generation whose map, and whose successors' maps, will not be discarded.
 pub(crate) struct Pinned<'a>(&'a Generation);
-
-impl Pinned<'_> {
-    /// Stores `value` unless `id` has one, and returns the one that it now has.
-    pub(crate) fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
-        self.write(id, |slot| slot.offer(State::Full(value)))
-    }
-}
 
 impl Deref for Pinned<'_> {
     type Target = Generation;

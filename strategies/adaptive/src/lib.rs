@@ -1,7 +1,7 @@
 //! The per-thread table to use when you do not know your ids.
 //!
-//! Ids that are dense from 0 index an array, and all others go to a map. Each time the table grows,
-//! it moves the border between the two to suit the ids that it holds. Reads and creation take no
+//! One dense run of ids, be it from 0 or among the kernel's, indexes an array, and all others go to a
+//! map. Each time the table grows, it fits the array to the ids that it holds. Reads and creation take no
 //! lock and never call `malloc`, so both work in a signal handler and after a fork, and growth is
 //! spread over many creations so that none of them stalls.
 //!
@@ -39,7 +39,7 @@ use mover::Mover;
 use std::ptr;
 use tidstore::raw::sync::Ordering::Acquire;
 use tidstore::raw::sync::{AtomicPtr, yield_now};
-use tidstore::raw::{Lazy, Slot, State, Value, Window};
+use tidstore::raw::{Lazy, State, Value, Window};
 use tidstore::{Id, Refusal, Strategy, const_unless_loom};
 
 /// A table on [`Adaptive`].
@@ -55,7 +55,7 @@ const_unless_loom! {
 
 /// An array for dense ids and a map for the rest.
 pub struct Adaptive {
-    /// The current generation's array, one load nearer.
+    /// The current generation's array, one load nearer, if it starts at id 0.
     array: Window,
     /// Null until the first generation is made current.
     current: AtomicPtr<Generation>,
@@ -98,17 +98,35 @@ impl Adaptive {
         }
     }
 
+    /// Runs `walk` from the current generation, and again if that was replaced meanwhile. Its map may
+    /// then have been discarded, and may hold nothing, or what a late writer put there in vain.
+    #[inline(always)]
+    fn settled<R>(&self, walk: impl Fn(&Generation) -> R) -> Option<R> {
+        let mut start = self.current()?;
+        loop {
+            let outcome = walk(start);
+            // The walk's reads are acquires, so one that met a discarded map sees the change here.
+            let now = self.current()?;
+            if ptr::eq(start, now) {
+                return Some(outcome);
+            }
+            start = now;
+        }
+    }
+
+    /// The value of `id` if it is in the current generation, and easily found there.
+    #[inline(always)]
+    fn get_current(&self, id: Id) -> Option<Value> {
+        let current = self.made_current()?;
+        let value = current.likely_value(id)?;
+        // As in `settled`.
+        ptr::eq(current, self.current.load(Acquire)).then_some(value)
+    }
+
     #[cold]
     #[inline(never)]
     fn get_slowly(&self, id: Id) -> Option<Value> {
-        loop {
-            let start = self.current()?;
-            let found = start.find(id);
-            // A retired map may have been discarded under us, and then holds nothing.
-            if found.is_some() || !start.was_retired() {
-                return found;
-            }
-        }
+        self.settled(|start| start.find(id))?
     }
 
     #[inline(never)]
@@ -116,10 +134,10 @@ impl Adaptive {
         if self.first.get().is_none() {
             self.first.fill(Generation::first_for(id)?)?;
         }
-        let pinned = self.pin().expect("there is a generation");
-        let winner = pinned.publish(id, value)?;
-        let unsettled = pinned.next.get().is_some() || self.made_current().is_none();
-        drop(pinned);
+        // If an earlier walk stored `value` in time, it has been moved on, and the next one finds it.
+        let winner =
+            self.settled(|start| start.publish(id, value)).expect("there is a generation")?;
+        let unsettled = self.made_current().is_none_or(|current| current.next.get().is_some());
         if let Some(turn) = unsettled.then(|| self.mover.try_turn(self)).flatten() {
             // A failure leaves the work for the next creation; this one has succeeded.
             let _ = turn.advance();
@@ -143,17 +161,19 @@ unsafe impl Strategy for Adaptive {
             None => {
                 // Not rare, but a taken branch is a smaller part of a hash lookup than of an array's.
                 std::hint::cold_path();
-                self.made_current()
-                    .and_then(|current| current.likely_mapped_slot(id))
-                    .and_then(Slot::get)
+                self.get_current(id)
             }
         };
-        found.or_else(|| self.get_slowly(id))
+        found.or_else(|| {
+            std::hint::cold_path();
+            let absent = self.array.slot(id).is_some_and(|slot| slot.state() == State::Empty);
+            if absent { None } else { self.get_slowly(id) }
+        })
     }
 
     #[inline]
     fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
-        // Arrays are never discarded, so this needs no pin.
+        // Arrays are never discarded, so what happens here stands.
         match self.array.slot(id).map(|slot| slot.offer(State::Full(value))) {
             Some(State::Full(winner)) => Ok(winner),
             _ => self.publish_slowly(id, value),

@@ -65,9 +65,11 @@ impl Turn<'_> {
     }
 
     fn make_current(&self, generation: &Generation) {
-        // SAFETY: arrays never get shorter along the chain, the table keeps them all, and we have
-        // the turn.
-        unsafe { self.0.array.show(generation.array()) };
+        if generation.array_ids().start == 0 {
+            // SAFETY: arrays never get shorter along the chain, the table keeps them all, and we have
+            // the turn.
+            unsafe { self.0.array.show(generation.array()) };
+        }
         self.0.current.store(ptr::from_ref(generation).cast_mut(), Release);
     }
 
@@ -101,19 +103,18 @@ impl Turn<'_> {
 
 /// Whether `old` has now been moved entirely.
 fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
-    let array = if new.array().len() > old.array().len() { old.array() } else { &[] };
+    let array = if new.array_ids() == old.array_ids() { &[] } else { old.array() };
     let mut moved = old.writes.moved.load(Relaxed);
 
-    let slots = array.iter().zip(new.array()).skip(moved).take(ARRAY_BATCH);
-    moved += slots.len();
-    for (from, to) in slots {
-        if let Some(value) = value_or_close(from) {
-            to.set(State::Full(value));
+    for (slot, key) in array.iter().skip(moved).take(ARRAY_BATCH).zip(moved as Id..) {
+        if let Some(value) = value_or_close(slot) {
+            new.receive(old.id(key), value)?;
         }
+        moved += 1;
     }
     if let Some(first) = moved.checked_sub(array.len()) {
         for entry in old.map.iter().skip(first).take(MAP_BATCH) {
-            if let Some(id) = Generation::seal(entry)
+            if let Some(id) = old.seal(entry)
                 && let Some(value) = value_or_close(&entry.slot)
             {
                 new.receive(id, value)?;

@@ -1,18 +1,27 @@
-//! How large the next generation's array and map are. A poor choice costs speed, never correctness.
+//! Which ids the next generation's array takes, and how large its map is. A poor choice costs speed,
+//! never correctness.
 
 use crate::generation::Generation;
+use std::cmp::Reverse;
+use std::ops::Range;
 use tidstore::Id;
 use tidstore::raw::sync::Ordering::Relaxed;
 
-/// One cache line. It must hold ids 0 and 1, which the map uses as marks.
-const FIRST_ARRAY: usize = if cfg!(loom) { 2 } else { 8 };
-/// Two cache lines.
+/// One cache line. No array may have fewer than two slots, as the map uses their keys as marks.
+const FIRST_ARRAY: Id = if cfg!(loom) { 2 } else { 8 };
+/// A shorter array grows fourfold, as replacing it costs more than filling it.
+const TINY_ARRAY: Id = if cfg!(loom) { 0 } else { 512 };
+/// An array is worth having when one slot in this many is used: it is then no larger than a map.
+const SPARSEST_ARRAY: Id = 4;
+/// An array of up to this many slots wastes a few pages at most, so it may be four times as sparse.
+const SMALL_ARRAY: Id = if cfg!(loom) { 0 } else { 8192 };
+/// Two cache lines. Every map is a multiple of this, which suits a visit.
 const FIRST_MAP: usize = if cfg!(loom) { 3 } else { 8 };
+/// Beyond this many twelfths full, linear probing slows down quickly.
+const FULLEST_MAP: usize = if cfg!(loom) { 6 } else { 9 };
 /// A map of fewer ids triples, as it is too small to be given back once outgrown. A larger one grows
 /// by 70%, which trades copying against unused entries.
 const SMALL_MAP: usize = if cfg!(loom) { 2 } else { 128 };
-/// An array is worth having when one slot in this many is used: it is then no larger than a map.
-const SPARSEST_ARRAY: usize = 4;
 /// How many slots are looked at to judge all, so that choosing a shape takes bounded time.
 const SAMPLE: usize = 128;
 /// A map that fills up with taken values' ids doubles until it has this many entries, even if few
@@ -20,65 +29,120 @@ const SAMPLE: usize = 128;
 const CHURNED_MAP: usize = 1 << 14;
 
 pub(crate) struct Shape {
-    pub(crate) array: usize,
+    /// The generation before has these same ids in its array, or fewer. If those start at 0, so do these.
+    pub(crate) array: Range<Id>,
     pub(crate) map: usize,
 }
 
 impl Shape {
     pub(crate) fn first_for(id: Id) -> Self {
-        Self { array: FIRST_ARRAY, map: if id < FIRST_ARRAY as Id { 0 } else { FIRST_MAP } }
+        let array = span(id - id % FIRST_ARRAY, FIRST_ARRAY);
+        Self { map: if array.start == 0 { 0 } else { FIRST_MAP }, array }
     }
 
-    /// Beyond three quarters full, linear probing slows down quickly.
     pub(crate) fn is_crowded(claimed: usize, entries: usize) -> bool {
-        4 * claimed > 3 * entries
+        12 * claimed > FULLEST_MAP * entries
     }
 
     /// The shape for what `old` holds, and `wanted`.
     pub(crate) fn after(old: &Generation, wanted: Id) -> Self {
-        // Values by the width of their id in bits: an array of 2^n slots takes widths up to n.
-        let mut by_width = [0; Id::BITS as usize + 1];
-        let width = |id: Id| (Id::BITS - id.leading_zeros()) as usize;
-        by_width[width(wanted)] = 1;
-
-        // Ids lie in a map in no order, so its first entries are a fair sample.
-        let claimed = old.writes.claimed.load(Relaxed);
-        let sample = || {
-            old.map.iter().take(SAMPLE).filter_map(|entry| Some((Generation::owner(entry)?, entry)))
+        let census = Census::of(old, wanted);
+        let (in_array, array) = census.best_array();
+        let mut map = match census.total() - in_array {
+            mapped @ ..SMALL_MAP => 4 * mapped,
+            mapped => 9 * mapped / 4,
         };
-        let (sampled, mut taken) = (sample().count().max(1), 0);
-        let mut in_sample = [0; Id::BITS as usize + 1];
-        for (id, entry) in sample() {
-            *if entry.slot.get().is_some() { &mut in_sample[width(id)] } else { &mut taken } += 1;
-        }
-        for (all, seen) in by_width.iter_mut().zip(in_sample).filter(|&(_, seen)| seen > 0) {
-            *all += seen * claimed / sampled;
-        }
-
-        // The step is odd, so that ids with a power-of-two stride are neither all hit nor all missed.
-        let step = (old.array().len() / SAMPLE) | 1;
-        let mut below =
-            old.array().iter().step_by(step).filter(|slot| slot.get().is_some()).count() * step;
-
-        let (mut array, mut mapped) = (old.array().len(), 0);
-        for (width, &count) in by_width.iter().enumerate().skip(array.ilog2() as usize + 1) {
-            below += count;
-            mapped += count;
-            if count > 0
-                && (below * SPARSEST_ARRAY).checked_shr(width as u32).is_some_and(|fits| fits > 0)
-            {
-                (array, mapped) = (1 << width, 0);
-            }
-        }
-
-        let mut map = match mapped {
-            0 => 0,
-            1..SMALL_MAP => (4 * mapped).max(FIRST_MAP),
-            _ => 9 * mapped / 4,
-        };
-        if 2 * taken > sampled {
+        if 2 * census.live < census.sampled {
             map = map.max((2 * old.map.len()).min(CHURNED_MAP));
         }
-        Self { array, map }
+        Self { array, map: map.next_multiple_of(FIRST_MAP) }
+    }
+}
+
+/// `len` ids from `start`, or the last that there is room for.
+fn span(start: Id, len: Id) -> Range<Id> {
+    let end = start.saturating_add(len);
+    end - len..end
+}
+
+fn is_dense(values: usize, slots: Id) -> bool {
+    values as Id * SPARSEST_ARRAY * if slots <= SMALL_ARRAY { 4 } else { 1 } >= slots
+}
+
+/// An estimate of where a generation's ids lie.
+struct Census {
+    wanted: Id,
+    array: Range<Id>,
+    in_array: usize,
+    /// The map has this many claimed entries. Of the `sampled` ones, the `live` have a value.
+    claimed: usize,
+    sampled: usize,
+    live: usize,
+    /// The ids of those come first.
+    sample: [Id; SAMPLE],
+}
+
+impl Census {
+    fn of(old: &Generation, wanted: Id) -> Self {
+        // The step is odd, so that ids with a power-of-two stride are neither all hit nor all missed.
+        let step = (old.array().len() / SAMPLE) | 1;
+        let full = old.array().iter().step_by(step).filter(|slot| slot.get().is_some());
+        let mut census = Self {
+            wanted,
+            array: old.array_ids(),
+            in_array: full.count() * step,
+            claimed: old.writes.claimed.load(Relaxed),
+            sampled: 0,
+            live: 0,
+            sample: [0; SAMPLE],
+        };
+        // Ids lie in a map in no order, so its first entries are a fair sample.
+        for entry in old.map.iter().take(SAMPLE) {
+            if let Some(id) = old.owner(entry) {
+                census.sample[census.live] = id;
+                census.live += usize::from(entry.slot.get().is_some());
+                census.sampled += 1;
+            }
+        }
+        census
+    }
+
+    fn in_map(&self, of_sample: usize) -> usize {
+        of_sample * self.claimed / self.sampled.max(1)
+    }
+
+    fn total(&self) -> usize {
+        self.in_array + self.in_map(self.live) + 1
+    }
+
+    /// How many values `ids` would take. The old array's count only if it takes them all.
+    fn values_in(&self, ids: &Range<Id>) -> usize {
+        let covers_array = ids.start <= self.array.start && self.array.end <= ids.end;
+        usize::from(covers_array) * self.in_array
+            + self.in_map(self.sample[..self.live].iter().filter(|id| ids.contains(id)).count())
+            + usize::from(ids.contains(&self.wanted))
+    }
+
+    /// The dense array that takes the most values, and their number. Each array is longer than the one
+    /// that it replaces, which bounds the memory that those leave behind.
+    fn best_array(&self) -> (usize, Range<Id>) {
+        let old = &self.array;
+        let longer = |&len: &Id| Some(if len < TINY_ARRAY { 4 * len } else { 2 * len });
+        std::iter::successors(longer(&(old.end - old.start)), longer)
+            .take_while(|&len| is_dense(self.total(), len))
+            .flat_map(|len| {
+                let below = old.end.saturating_sub(len);
+                let starts = [0, old.start, below, self.wanted.saturating_sub(len / 2)];
+                starts
+                    .into_iter()
+                    .take(if old.start == 0 { 1 } else { usize::MAX })
+                    .map(move |start| span(start, len))
+            })
+            .map(|ids| (self.values_in(&ids), ids))
+            .filter(|(values, ids)| is_dense(*values, ids.end - ids.start))
+            .chain([(self.in_array, old.clone())])
+            // An array from 0 is the quickest to reach.
+            .min_by_key(|(values, ids)| (Reverse(*values), ids.start != 0, ids.end - ids.start))
+            .expect("the old array is among them")
     }
 }

@@ -2,8 +2,7 @@
 
 use crate::generation::{Generation, Pinned};
 use tidstore::Id;
-use tidstore::raw::sync::Ordering::Relaxed;
-use tidstore::raw::{Value, visit_slots};
+use tidstore::raw::{Value, visit_entries, visit_slots};
 
 #[inline]
 pub(crate) fn chain(start: &Pinned<'_>, each: &mut impl FnMut(Id, Value)) {
@@ -16,12 +15,9 @@ pub(crate) fn chain(start: &Pinned<'_>, each: &mut impl FnMut(Id, Value)) {
         return;
     }
     // Every value that is present now is here, and stays here even if it is copied on.
-    visit_slots(start.array(), 0, each);
-    for entry in start.map.iter() {
-        if let Some(value) = entry.slot.get() {
-            each(entry.id.load(Relaxed), value);
-        }
-    }
+    let first = start.array_ids().start;
+    visit_slots(start.array(), first, each);
+    visit_entries(&start.map, 1, &mut |key, value| each(key.wrapping_add(first), value));
 }
 
 /// Keeps the rare walk out of every caller, without handing it their closure, whose state could then
@@ -37,8 +33,9 @@ fn while_moving(start: &Generation) -> impl Iterator<Item = (Id, Value)> {
     // Values that are present now have slots in these; later generations bring nothing that is owed.
     let generations = start.chain().take(start.chain().count());
     generations.enumerate().flat_map(move |(earlier, generation)| {
-        let ids = (0..generation.array().len() as Id)
-            .chain(generation.map.iter().filter_map(Generation::owner));
+        let ids = generation
+            .array_ids()
+            .chain(generation.map.iter().filter_map(|entry| generation.owner(entry)));
         let is_new =
             move |&id: &Id| start.chain().take(earlier).all(|before| before.slot(id).is_none());
         ids.filter(is_new).filter_map(|id| Some((id, generation.find(id)?)))

@@ -18,8 +18,9 @@ const LARGEST_CUT: usize = REGION / 16;
 const LARGEST_KEPT: usize = 1 << 20;
 
 static FREE: [Stack; LARGEST_KEPT.ilog2() as usize + 1] = [const { Stack::new() }; _];
-/// The first uncut byte of the current region. On a region boundary, there is none.
-static UNCUT: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
+/// The first uncut byte of the current region; on a region boundary, there is none. Whole pages come
+/// from the second, so that aligning them leaves no gaps among the small blocks.
+static UNCUT: [AtomicPtr<u8>; 2] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
 
 /// Blocks taken since [`count_blocks`] was first called, plus one; until then zero.
 static TAKEN: AtomicU64 = AtomicU64::new(0);
@@ -88,12 +89,13 @@ pub(crate) unsafe fn discard(start: NonNull<u8>, bytes: usize) {
 }
 
 fn cut(size: usize) -> Result<NonNull<u8>, Refusal> {
+    let region = &UNCUT[usize::from(size >= MAX_ALIGN)];
     loop {
-        let uncut = UNCUT.load(Relaxed);
+        let uncut = region.load(Relaxed);
         let gap = uncut.align_offset(size.min(MAX_ALIGN));
         if gap + size > uncut.align_offset(REGION) {
-            start_region(uncut)?;
-        } else if UNCUT
+            start_region(region, uncut)?;
+        } else if region
             .compare_exchange(uncut, uncut.wrapping_add(gap + size), Relaxed, Relaxed)
             .is_ok()
         {
@@ -125,7 +127,7 @@ unsafe fn release_gap(mut start: NonNull<u8>, mut gap: usize) {
 }
 
 #[cold]
-fn start_region(exhausted: *mut u8) -> Result<(), Refusal> {
+fn start_region(region: &AtomicPtr<u8>, exhausted: *mut u8) -> Result<(), Refusal> {
     // Twice the size holds one aligned region. The rest is address space that is never touched.
     let mapping = map(2 * REGION)?.as_ptr();
     // Starting one page in tells a new region from a full one.
@@ -134,7 +136,7 @@ fn start_region(exhausted: *mut u8) -> Result<(), Refusal> {
     unsafe {
         #[cfg(target_os = "linux")]
         libc::madvise(mapping.cast(), 2 * REGION, libc::MADV_NOHUGEPAGE);
-        if UNCUT.compare_exchange(exhausted, uncut, Relaxed, Relaxed).is_err() {
+        if region.compare_exchange(exhausted, uncut, Relaxed, Relaxed).is_err() {
             libc::munmap(mapping.cast(), 2 * REGION);
         }
     }

@@ -126,12 +126,15 @@ impl<T, S: Strategy> Table<T, S> {
             return Err(Refusal::PastLimit { id, max: S::MAX_ID });
         }
         let ours = values::store(init(), placement)?;
-        let published = self.strategy.publish(id, ours);
-        if published != Ok(ours) {
-            // SAFETY: it was stored as a `T` just now, and nobody else has seen it.
-            drop(unsafe { values::take::<T>(ours) });
+        match self.strategy.publish(id, ours) {
+            // Built anew, as copying the whole result would wait for the stores that made it.
+            Ok(winner) if winner == ours => Ok(ours),
+            lost => {
+                // SAFETY: it was stored as a `T` just now, and nobody else has seen it.
+                drop(unsafe { values::take::<T>(ours) });
+                lost
+            }
         }
-        published
     }
 
     /// Creates a value for each of `ids` that has none. A refusal keeps those made before it.

@@ -16,7 +16,7 @@ mod map;
 use map::Map;
 use std::ptr;
 use tidstore::raw::sync::Ordering::{Acquire, Release};
-use tidstore::raw::sync::{AtomicPtr, Mutex, lock};
+use tidstore::raw::sync::{AtomicPtr, Mutex, MutexGuard, lock};
 use tidstore::raw::{Lazy, Value};
 use tidstore::{Id, Refusal, Strategy};
 
@@ -55,6 +55,16 @@ impl Sharded {
         unsafe { self.maps[shard].load(Acquire).as_ref() }
     }
 
+    /// Going to sleep on the lock takes longer than a small map's growth, so it spins for that long first.
+    #[inline]
+    fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
+        const SPINS: usize = if cfg!(loom) { 0 } else { 200 };
+        let writer = &self.writers[shard];
+        let spun =
+            (0..SPINS).find_map(|_| writer.try_lock().inspect_err(|_| std::hint::spin_loop()).ok());
+        spun.unwrap_or_else(|| lock(writer))
+    }
+
     #[cold]
     fn grow<'a>(&'a self, shard: usize, locked: &'a Shard) -> Result<&'a Map, Refusal> {
         let old = self.map(shard);
@@ -78,7 +88,7 @@ unsafe impl Strategy for Sharded {
 
     fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
         let shard = shard_of(id);
-        let mut locked = lock(&self.writers[shard]);
+        let mut locked = self.lock(shard);
         if let Some(earlier) = self.get(id) {
             return Ok(earlier);
         }
@@ -90,7 +100,7 @@ unsafe impl Strategy for Sharded {
 
     unsafe fn remove(&self, id: Id) -> Option<Value> {
         let shard = shard_of(id);
-        let mut locked = lock(&self.writers[shard]);
+        let mut locked = self.lock(shard);
         self.map(shard)?.remove(id).inspect(|_| locked.values -= 1)
     }
 

@@ -2,11 +2,13 @@
 
 use tidstore::raw::sync::AtomicUsize;
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release};
-use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe};
+use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe, visit_entries};
 use tidstore::{Id, Refusal};
 
 /// One cache line.
 const FIRST_SIZE: usize = 4;
+/// A smaller map grows fourfold: it is copied less often, and leaves less behind.
+const SMALL: usize = if cfg!(loom) { 0 } else { 1024 };
 
 /// An entry whose slot is empty was never used; one whose slot is closed is free for reuse.
 pub(crate) struct Map {
@@ -18,9 +20,10 @@ pub(crate) struct Map {
 }
 
 impl Map {
-    /// A map with `old`'s values and twice its size.
+    /// A larger map with `old`'s values.
     pub(crate) fn larger_than(old: Option<&Map>) -> Result<Self, Refusal> {
-        let entries = Array::new(old.map_or(FIRST_SIZE, |old| 2 * old.entries.len()))?;
+        let grown = |len| if len < SMALL { 4 * len } else { 2 * len };
+        let entries = Array::new(old.map_or(FIRST_SIZE, |old| grown(old.entries.len())))?;
         let new = Self { entries, reach: AtomicUsize::new(0), next: Lazy::new() };
         old.inspect(|old| old.visit(&mut |id, value| new.insert(id, value)));
         Ok(new)
@@ -91,10 +94,6 @@ impl Map {
     /// No removal overlaps a visit, so an entry that has a value keeps its id.
     #[inline]
     pub(crate) fn visit(&self, each: &mut impl FnMut(Id, Value)) {
-        for entry in self.entries.iter() {
-            if let Some(value) = entry.slot.get() {
-                each(entry.id.load(Relaxed), value);
-            }
-        }
+        visit_entries(&self.entries, crate::SHARDS, each);
     }
 }

@@ -63,6 +63,8 @@ macro_rules! conformance_tests {
         $crate::conformance!($strategy;
             races:
                 loom_racing_creators_agree
+                loom_the_first_creators_lose_nothing
+                loom_no_reader_sees_a_creator_that_lost
                 loom_growth_hides_nothing_from_a_reader
                 loom_growth_loses_no_write
                 loom_a_visit_during_growth_sees_each_value_once

@@ -19,7 +19,7 @@ fn steps() -> impl Generator<Value = Vec<Step>> {
     let run = (
         id.clone(),
         prop_oneof![1..4u64, 1..300u64],
-        prop_oneof![3 => Just(1), 1 => Just(64), 1 => Just(1 << 32)],
+        prop_oneof![3 => Just(1), 1 => Just(Id::MAX), 1 => Just(64), 1 => Just(1 << 32)],
     );
     let step = prop_oneof![
         10 => id.prop_map(Step::Get),
@@ -38,8 +38,9 @@ pub fn random_operations_match_a_map<S: Strategy>() {
         failure_persistence: None,
         ..Config::default()
     };
-    let run =
-        |first: Id, count: Id, stride: Id| (0..count).map(move |n| first.wrapping_add(n * stride));
+    let run = |first: Id, count: Id, stride: Id| {
+        (0..count).map(move |n| first.wrapping_add(n.wrapping_mul(stride)))
+    };
     let outcome = TestRunner::new(config).run(&steps(), |steps| {
         let (mut table, mut map) = (Table::<(Id, usize), S>::new(), BTreeMap::new());
         for (time, step) in steps.into_iter().enumerate() {

@@ -15,6 +15,12 @@ unsafe impl Sync for Watched {}
 struct Shared<S: Strategy>(Table<Watched, S>);
 
 impl<S: Strategy> Shared<S> {
+    fn with(ids: &[Id]) -> Arc<Self> {
+        let table = Self(Table::new());
+        ids.iter().for_each(|&id| assert_eq!(table.create(id, id), id));
+        Arc::new(table)
+    }
+
     fn read(value: &Watched) -> Id {
         // SAFETY: as above.
         value.0.with(|content| unsafe { *content })
@@ -39,8 +45,16 @@ impl<S: Strategy> Shared<S> {
     }
 }
 
-/// Ids in order of creation: dense, scattered, scattered ones that become dense, and the reverse.
-const ORDERS: [[Id; 4]; 4] = [[0, 1, 2, 4], [17, 23, 29, 31], [7, 6, 5, 0], [0, 1, 17, 3]];
+/// Ids in order of creation: dense, scattered, dense away from 0, a stray before dense ones, and the reverse.
+const ORDERS: [[Id; 4]; 5] =
+    [[0, 1, 2, 4], [31, 1, 12, 22], [17, 23, 19, 31], [31, 1, 2, 3], [0, 1, 17, 3]];
+
+fn check(model: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(3);
+    builder.max_branches = 100_000;
+    builder.check(model);
+}
 
 /// For each order, with its first two ids present: runs `left` against `right`, then `after`.
 fn race<S: Strategy, L: 'static, R>(
@@ -51,12 +65,8 @@ fn race<S: Strategy, L: 'static, R>(
     R: 'static,
 {
     for ids in ORDERS {
-        let mut model = loom::model::Builder::new();
-        model.preemption_bound.get_or_insert(3);
-        model.max_branches = 100_000;
-        model.check(move || {
-            let table = Arc::new(Shared(Table::<_, S>::new()));
-            ids[..2].iter().for_each(|&id| assert_eq!(table.create(id, id), id));
+        check(move || {
+            let table = Shared::<S>::with(&ids[..2]);
             let theirs = table.clone();
             let other = loom::thread::spawn(move || left(&theirs, ids));
             let right = right(&table, ids);
@@ -87,6 +97,33 @@ pub fn loom_racing_creators_agree<S: Strategy>() {
         |table, ids| table.create(ids[2], 2),
         |table, ids, left, right| assert!(left == right && table.get(ids[2]) == Some(left)),
     );
+}
+
+pub fn loom_the_first_creators_lose_nothing<S: Strategy>() {
+    for ids in [[0, 17], [17, 31]] {
+        check(move || {
+            let table = Shared::<S>::with(&[]);
+            let theirs = table.clone();
+            let other = loom::thread::spawn(move || theirs.create(ids[0], ids[0]));
+            table.create(ids[1], ids[1]);
+            other.join().unwrap();
+            holds(&table, &ids);
+        });
+    }
+}
+
+pub fn loom_no_reader_sees_a_creator_that_lost<S: Strategy>() {
+    let ids = ORDERS[3];
+    check(move || {
+        let table = Shared::<S>::with(&ids[..2]);
+        let creators = [1, 2].map(|content| {
+            let table = table.clone();
+            loom::thread::spawn(move || table.create(ids[2], content))
+        });
+        let seen = table.get(ids[2]);
+        let [kept, _] = creators.map(|creator| creator.join().unwrap());
+        assert!(seen.is_none_or(|seen| seen == kept));
+    });
 }
 
 pub fn loom_growth_hides_nothing_from_a_reader<S: Strategy>() {

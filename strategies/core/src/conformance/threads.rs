@@ -16,6 +16,16 @@ fn mixed_ids<S: Strategy>() -> Vec<Id> {
     dense::<S>(3000).flat_map(|n| [n, scattered(n)]).filter(|&id| id <= S::MAX_ID).collect()
 }
 
+/// Those ids, starting further along in every round.
+fn each_round<S: Strategy>() -> impl Iterator<Item = Vec<Id>> {
+    (0..ROUNDS).map(|round| {
+        let mut ids = mixed_ids::<S>();
+        let further = round * ids.len() / ROUNDS + round % 2;
+        ids.rotate_left(further);
+        ids
+    })
+}
+
 /// Runs `work` on `count` threads that start together.
 fn together<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
     let (start, work) = (&Barrier::new(count), &work);
@@ -34,8 +44,7 @@ fn together<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
 }
 
 pub fn racing_creators_agree<S: Strategy>() {
-    let ids = mixed_ids::<S>();
-    for _ in 0..ROUNDS {
+    for ids in each_round::<S>() {
         let table = Table::<usize, S>::new();
         let seen = together(3, |n| {
             Vec::from_iter(ids.iter().map(|&id| *table.get_or_create(id, || n).unwrap()))
@@ -46,8 +55,7 @@ pub fn racing_creators_agree<S: Strategy>() {
 }
 
 pub fn growth_hides_nothing_from_readers_and_visitors<S: Strategy>() {
-    let ids = mixed_ids::<S>();
-    for _ in 0..ROUNDS {
+    for ids in each_round::<S>() {
         let (table, created) = (Table::<Id, S>::new(), AtomicUsize::new(0));
         let grow = || {
             for &id in &ids {

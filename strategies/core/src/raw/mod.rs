@@ -4,10 +4,12 @@ mod entry;
 mod memory;
 mod slot;
 pub mod sync;
+mod visit;
 mod window;
 
 pub use crate::pool::count_blocks;
 pub use entry::{Entry, probe};
 pub use memory::{Array, Lazy, Zeroed};
-pub use slot::{Slot, State, Value, visit_slots};
+pub use slot::{Slot, State, Value};
+pub use visit::{visit_entries, visit_slots};
 pub use window::Window;

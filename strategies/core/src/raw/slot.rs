@@ -3,7 +3,7 @@
 use super::Zeroed;
 use super::sync::AtomicPtr;
 use super::sync::Ordering::{AcqRel, Acquire, Release};
-use crate::Id;
+
 use std::ptr::{self, NonNull};
 
 /// The address of a table's value. A strategy stores it and gives it back, and never looks behind it.
@@ -121,12 +121,8 @@ impl Slot {
     }
 }
 
-/// Gives `each` the values in `slots`, which are those of the ids from `first` on.
+/// Whether none of `slots` has a value, for one branch.
 #[inline(always)]
-pub fn visit_slots(slots: &[Slot], first: Id, each: &mut impl FnMut(Id, Value)) {
-    for (slot, id) in slots.iter().zip(first..) {
-        if let Some(value) = slot.get() {
-            each(id, value);
-        }
-    }
+pub(super) fn are_vacant(slots: &[Slot]) -> bool {
+    slots.iter().fold(0, |any, slot| any | slot.0.load(Acquire).addr()) <= CLOSED.addr()
 }

@@ -28,22 +28,31 @@ impl Window {
     /// The slots last shown; during a `show`, perhaps the new ones cut to the old length.
     #[inline(always)]
     pub fn slots(&self) -> &[Slot] {
-        // The length is read first and written last, so the start is never older than it.
-        let len = self.len.load(Acquire);
-        // SAFETY: slices only get longer, so this one has `len` slots, and `show`'s caller keeps it
-        // alive. No slice is as long as half the address space.
-        unsafe {
-            std::hint::assert_unchecked(len <= isize::MAX as usize);
-            let start = self.start.load(Acquire);
-            std::hint::assert_unchecked(!start.is_null());
-            std::slice::from_raw_parts(start, len)
-        }
+        // SAFETY: that is a length that was shown.
+        unsafe { self.first(self.len.load(Acquire)) }
     }
 
     /// The slot of `id`, if it is in view.
     #[inline(always)]
     pub fn slot(&self, id: crate::Id) -> Option<&Slot> {
-        self.slots().get(usize::try_from(id).ok()?)
+        let (at, len) = (usize::try_from(id).ok()?, self.len.load(Acquire));
+        // Comparing before the start is loaded makes one instruction of the load and the comparison.
+        // SAFETY: as above.
+        (at < len).then(|| &unsafe { self.first(len) }[at])
+    }
+
+    /// # Safety
+    ///
+    /// `len` was read from `self.len`. That is written last, so the start is never older than it.
+    #[inline(always)]
+    unsafe fn first(&self, len: usize) -> &[Slot] {
+        // SAFETY: slices only get longer, so this one has `len` slots, and `show`'s caller keeps it
+        // alive.
+        unsafe {
+            let start = self.start.load(Acquire);
+            std::hint::assert_unchecked(!start.is_null());
+            std::slice::from_raw_parts(start, len)
+        }
     }
 
     /// Puts `slots` in view.
