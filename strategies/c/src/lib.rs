@@ -1,7 +1,9 @@
 //! The `adaptive` table for C and C++. `include/tidstore.h` documents each function.
 
+mod by_id;
 mod thread_id;
 
+use by_id::ById;
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
@@ -10,23 +12,23 @@ use tidstore::{Id, Table, Uncached};
 use tidstore_adaptive::Adaptive;
 
 /// C overwrites and clears slots while others read them, so each id's value is a cell that stays.
-type Cells = Table<AtomicPtr<c_void>, Uncached<Adaptive>>;
+type Cell = AtomicPtr<c_void>;
 type Visit = extern "C" fn(context: *mut c_void, id: Id, value: *mut c_void);
 
 /// The caller's ids and ours come from different counters, so they are kept apart.
 #[derive(Default)]
 struct Tables {
-    by_id: Cells,
-    own: Cells,
+    by_id: ById,
+    own: Table<Cell, Uncached<Adaptive>>,
 }
 
-fn visit_all(cells: &Cells, visit: Visit, context: *mut c_void) {
-    cells.for_each(|id, cell| {
+fn if_set(visit: Visit, context: *mut c_void) -> impl Fn(Id, &Cell) {
+    move |id, cell| {
         let value = cell.load(Acquire);
         if !value.is_null() {
             visit(context, id, value);
         }
-    });
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -47,35 +49,30 @@ extern "C" fn tidstore_set(table: &Tables, id: Id, value: *mut c_void) -> c_int 
     if value.is_null() && table.by_id.get(id).is_none() {
         return 0;
     }
-    table
-        .by_id
-        .get_or_create(id, AtomicPtr::default)
-        .map(|cell| cell.store(value, Release))
-        .is_err()
-        .into()
+    table.by_id.get_or_create(id).map(|cell| cell.store(value, Release)).is_err().into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_each(table: &Tables, visit: Visit, context: *mut c_void) {
-    visit_all(&table.by_id, visit, context);
+    table.by_id.for_each(if_set(visit, context));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn tidstore_own(table: &Tables) -> Option<&AtomicPtr<c_void>> {
+extern "C" fn tidstore_own(table: &Tables) -> Option<&Cell> {
     // No thread has the id that stands for none, so it is never found.
     table.own.get(thread_id::cached()).or_else(|| create_own(table))
 }
 
 #[cold]
 #[inline(never)]
-fn create_own(table: &Tables) -> Option<&AtomicPtr<c_void>> {
+fn create_own(table: &Tables) -> Option<&Cell> {
     thread_id::remember(tidstore::thread::id());
-    table.own.own(AtomicPtr::default).ok()
+    table.own.own(Cell::default).ok()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_each_own(table: &Tables, visit: Visit, context: *mut c_void) {
-    visit_all(&table.own, visit, context);
+    table.own.for_each(if_set(visit, context));
 }
 
 /// `tidbench_table`.
@@ -88,7 +85,7 @@ struct Plugin {
     get: extern "C" fn(&Tables, Id) -> *mut c_void,
     set: extern "C" fn(&Tables, Id, *mut c_void) -> c_int,
     each: extern "C" fn(&Tables, Visit, *mut c_void),
-    own: extern "C" fn(&Tables) -> Option<&AtomicPtr<c_void>>,
+    own: extern "C" fn(&Tables) -> Option<&Cell>,
 }
 
 #[unsafe(no_mangle)]
