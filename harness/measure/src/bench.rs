@@ -67,12 +67,15 @@ impl Passes {
     /// Returns the pass, and the mean time of a thread in it.
     fn pass(&mut self, crew: &Crew) -> Result<(Sample, Duration), Fault> {
         self.prepare(crew, self.rounds)?;
-        let turns = crew.together(|worker| {
-            let start = Instant::now();
-            let ops = self.trial.run(worker, self.rounds);
-            let end = Instant::now();
-            ops.map(|ops| (ops, start, end))
-        });
+        let turns = crew.together_after(
+            |worker| self.trial.warm_up(worker),
+            |worker| {
+                let start = Instant::now();
+                let ops = self.trial.run(worker, self.rounds);
+                let end = Instant::now();
+                ops.map(|ops| (ops, start, end))
+            },
+        );
         let mut turns = turns.into_iter().collect::<Result<Vec<_>, _>>()?;
         self.trial.verify(crew)?;
         turns.retain(|&(ops, ..)| ops > 0);

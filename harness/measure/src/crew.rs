@@ -59,9 +59,19 @@ impl Crew {
 
     /// Runs `work` on every worker. They start together, as far as there are cores.
     pub(crate) fn together<R: Send>(&self, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+        self.together_after(|_| (), work)
+    }
+
+    /// The same, with each worker running `first` on its way to the start.
+    pub(crate) fn together_after<R: Send>(
+        &self,
+        first: impl Fn(usize) + Sync,
+        work: impl Fn(usize) -> R + Sync,
+    ) -> Vec<R> {
         let results = Vec::from_iter((0..self.len()).map(|_| Mutex::new(None)));
         let (arrived, start) = (AtomicUsize::new(0), std::sync::Barrier::new(self.len()));
         self.on(0..self.len(), &|worker| {
+            first(worker);
             if let Kind::Plain(_) = self.0 {
                 start.wait();
             } else {

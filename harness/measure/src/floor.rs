@@ -12,6 +12,7 @@ pub struct Floor;
 pub struct Values<T> {
     /// A power of two of them, so that a mask does for a bounds check.
     values: Box<[T]>,
+    mask: usize,
     used: usize,
 }
 
@@ -34,6 +35,7 @@ impl Subject for Floor {
     fn store<T: Payload>(&self, ids: usize) -> Values<T> {
         Values {
             values: std::iter::repeat_with(T::default).take(ids.next_power_of_two()).collect(),
+            mask: ids.next_power_of_two() - 1,
             used: ids,
         }
     }
@@ -46,8 +48,8 @@ impl Subject for Floor {
 impl<T> Values<T> {
     #[inline(always)]
     fn value(&self, rank: Id) -> &T {
-        // SAFETY: the length is a power of two, so the masked index is below it.
-        unsafe { self.values.get_unchecked(rank as usize & (self.values.len() - 1)) }
+        // SAFETY: the mask is below the length.
+        unsafe { self.values.get_unchecked(rank as usize & self.mask) }
     }
 }
 

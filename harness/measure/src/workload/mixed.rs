@@ -69,6 +69,13 @@ impl<S: Subject, const N: usize> Trial for Mixed<S, N> {
         Ok(())
     }
 
+    /// A pass lasts as long as its writer, which can be a microsecond. Readers that began it by fetching
+    /// the table from another core would look the slower the faster the writer is.
+    fn warm_up(&self, _worker: usize) {
+        // `run` reads the same ids, and reports what is wrong.
+        let _ = read(prepared(&self.table), &self.rig.script.ids[..self.old], &mut Unwatched);
+    }
+
     fn run(&self, worker: usize, _rounds: usize) -> Result<u64, Fault> {
         self.work(worker, &mut Unwatched)
     }

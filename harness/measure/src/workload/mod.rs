@@ -120,6 +120,9 @@ pub(crate) trait Trial: Send + Sync {
         Ok(())
     }
 
+    /// Called on each worker just before the start of a timed pass.
+    fn warm_up(&self, _worker: usize) {}
+
     /// The timed part. Returns how many of its operations count. It must also end when workers run
     /// one after another, from worker 0.
     fn run(&self, worker: usize, rounds: usize) -> Result<u64, Fault>;
