@@ -116,13 +116,12 @@ pub fn loom_no_reader_sees_a_creator_that_lost<S: Strategy>() {
     let ids = ORDERS[3];
     check(move || {
         let table = Shared::<S>::with(&ids[..2]);
-        let creators = [1, 2].map(|content| {
-            let table = table.clone();
-            loom::thread::spawn(move || table.create(ids[2], content))
-        });
-        let seen = table.get(ids[2]);
-        let [kept, _] = creators.map(|creator| creator.join().unwrap());
-        assert!(seen.is_none_or(|seen| seen == kept));
+        let (read, late) = (table.clone(), table.clone());
+        let reader = loom::thread::spawn(move || read.get(ids[2]));
+        let rival = loom::thread::spawn(move || late.create(ids[2], 1));
+        let kept = table.create(ids[2], 2);
+        assert!(reader.join().unwrap().is_none_or(|seen| seen == kept));
+        assert_eq!(rival.join().unwrap(), kept);
     });
 }
 
