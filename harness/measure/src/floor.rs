@@ -87,3 +87,54 @@ impl<T: Payload> Store<T> for Values<T> {
         false
     }
 }
+
+/// The floor where a thread has many own slots. A table is a single value, so each thread needs its
+/// own set of tables.
+pub(crate) struct Private;
+
+pub(crate) struct Single<T>(T);
+
+impl Subject for Private {
+    type Store<T: Payload> = Single<T>;
+    type OwnStore<T: Payload> = Single<T>;
+
+    fn about(&self) -> About {
+        Floor.about()
+    }
+
+    fn store<T: Payload>(&self, _: usize) -> Single<T> {
+        Single(T::default())
+    }
+
+    fn own_store<T: Payload>(&self, ids: usize) -> Single<T> {
+        self.store(ids)
+    }
+}
+
+impl<T: Payload> Store<T> for Single<T> {
+    fn with<R>(&self, _: Id, then: impl FnOnce(&T) -> R) -> Option<R> {
+        Some(then(&self.0))
+    }
+
+    fn with_or_create<R>(
+        &self,
+        _: Id,
+        init: impl FnOnce() -> T,
+        then: impl FnOnce(&T) -> R,
+    ) -> Result<R, Refusal> {
+        self.with_own(init, then)
+    }
+
+    #[inline(always)]
+    fn with_own<R>(&self, _: impl FnOnce() -> T, then: impl FnOnce(&T) -> R) -> Result<R, Refusal> {
+        Ok(then(&self.0))
+    }
+
+    fn for_each(&self, mut each: impl FnMut(Id, &T)) {
+        each(0, &self.0);
+    }
+
+    unsafe fn remove(&self, _: Id) -> bool {
+        false
+    }
+}

@@ -118,7 +118,7 @@ fn each_flaw_is_noticed_by_the_workloads_that_it_affects() {
 #[test]
 fn the_floor_runs_on_any_ids_where_a_workload_has_one() {
     let floor = Contender::new(Floor, Origin::Floor);
-    for workload in ["lookup", "own", "first-touch", "mixed", "scan", "fill"] {
+    for workload in ["lookup", "own", "first-touch", "mixed", "scan", "fill", "profiler"] {
         for pattern in ["recycled", "handles"] {
             assert!(run(&floor, &key(workload, pattern, 2)).unwrap() > 0);
         }

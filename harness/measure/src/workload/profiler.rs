@@ -1,7 +1,9 @@
 use super::pace::afresh;
 use super::rig::{Rig, total};
 use super::{Access, Trial, Word, Workload};
-use crate::Fault;
+use crate::floor::Private;
+use crate::{Fault, Floor};
+use std::any::TypeId;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 use tidstore::Refusal;
@@ -13,7 +15,6 @@ const TABLES: usize = 40;
 pub(super) const WORKLOAD: Workload = Workload {
     access: Access::Own,
     visits: true,
-    has_floor: false,
     tables: TABLES as u64,
     ..Workload::new("profiler", "40 tables, nested regions on pooled per-thread records, and a final merge")
 };
@@ -100,25 +101,41 @@ struct Profiler<S: Subject, const N: usize> {
     rig: Rig<S>,
     program: Vec<Event>,
     pools: Vec<Mutex<Pool>>,
-    tables: Vec<S::OwnStore<Word<N>>>,
+    /// One set that all workers share, or for the floor one each.
+    sets: Vec<Vec<S::OwnStore<Word<N>>>>,
     passes: u64,
     running: AtomicUsize,
 }
 
 pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn Trial>, Fault> {
-    let records = std::array::from_fn(|at| Record { link: (at + 1) as u8, component: 0, count_at_open: 0 });
-    let pools = (0..rig.script.threads).map(|_| Mutex::new(Pool { records, free: 1 })).collect();
-    Ok(Box::new(Profiler::<S, N> { program: program(rig.script.seed), rig, pools, tables: Vec::new(), passes: 0, running: 0.into() }))
+    Ok(if TypeId::of::<S>() == TypeId::of::<Floor>() {
+        let threads = rig.script.threads;
+        Box::new(Profiler::<_, N>::new(Rig { subject: Private.into(), script: rig.script }, threads))
+    } else {
+        Box::new(Profiler::<S, N>::new(rig, 1))
+    })
 }
 
 impl<S: Subject, const N: usize> Profiler<S, N> {
+    fn new(rig: Rig<S>, sets: usize) -> Self {
+        let records = std::array::from_fn(|at| Record { link: (at + 1) as u8, component: 0, count_at_open: 0 });
+        let pools = (0..rig.script.threads).map(|_| Mutex::new(Pool { records, free: 1 })).collect();
+        let sets = (0..sets).map(|_| Vec::new()).collect();
+        Self { program: program(rig.script.seed), rig, pools, sets, passes: 0, running: 0.into() }
+    }
+
+    fn tables(&self, worker: usize) -> &[S::OwnStore<Word<N>>] {
+        &self.sets[worker % self.sets.len()]
+    }
+
     fn repeats(&self) -> usize {
         (PASS_REGIONS / PROGRAM_REGIONS).div_ceil(self.pools.len())
     }
 
     fn merge(&self) -> Result<(), Fault> {
-        Fault::unless_equal("the sum of open regions", total(&self.tables[0]).1, 0)?;
-        let closed = self.tables[1..].iter().map(|table| total(table).1).sum();
+        let sum = |tables: &[S::OwnStore<Word<N>>]| tables.iter().map(|table| total(table).1).sum::<u64>();
+        Fault::unless_equal("the sum of open regions", self.sets.iter().map(|tables| sum(&tables[..1])).sum(), 0)?;
+        let closed = self.sets.iter().map(|tables| sum(&tables[1..])).sum();
         Fault::unless_equal("the number of merged regions", closed, self.passes * (self.pools.len() * self.repeats() * PROGRAM_REGIONS) as u64)
     }
 }
@@ -129,9 +146,13 @@ impl<S: Subject, const N: usize> Trial for Profiler<S, N> {
     }
 
     fn prepare(&mut self, _rounds: usize) -> Result<(), Fault> {
-        self.tables.reserve_exact(TABLES - self.tables.len());
-        while self.tables.len() < TABLES {
-            self.tables.push(self.rig.filled_for_own()?);
+        // Room to spare keeps the floor's sets off each other's cache lines.
+        let room = if self.sets.len() > 1 { 2 * TABLES } else { TABLES };
+        for tables in &mut self.sets {
+            tables.reserve_exact(room - tables.len());
+            while tables.len() < TABLES {
+                tables.push(self.rig.filled_for_own()?);
+            }
         }
         self.passes += 1;
         *self.running.get_mut() = self.pools.len();
@@ -140,13 +161,13 @@ impl<S: Subject, const N: usize> Trial for Profiler<S, N> {
 
     fn enter(&self, worker: usize) -> Result<(), Fault> {
         tidstore::thread::bind(self.rig.script.own_id(worker));
-        Ok(self.tables.iter().try_for_each(|table| table.with_own(Word::zero, |_| ()))?)
+        Ok(self.tables(worker).iter().try_for_each(|table| table.with_own(Word::zero, |_| ()))?)
     }
 
     /// An operation is a region. The last worker to finish merges, and so checks the answer.
     fn run(&self, worker: usize, _rounds: usize) -> Result<u64, Fault> {
         let mut pool = self.pools[worker].lock().expect("nobody else locks it");
-        (0..self.repeats()).try_for_each(|_| execute(&self.tables, &self.program, &mut pool))?;
+        (0..self.repeats()).try_for_each(|_| execute(self.tables(worker), &self.program, &mut pool))?;
         if self.running.fetch_sub(1, AcqRel) == 1 {
             self.merge()?;
         }
