@@ -3,7 +3,7 @@
 use crate::compare::Group;
 use crate::words::{count, printable};
 use itertools::Itertools;
-use tidbench_results::{Cell, Results};
+use tidbench_results::{Cell, Origin, Results};
 
 /// The length at which commits are commonly abbreviated.
 const SHORT_COMMIT: usize = 10;
@@ -74,10 +74,16 @@ impl Run {
         }
     }
 
+    fn is_of_plugins(&self) -> bool {
+        let tables = self.cells().map(|cell| cell.origin).filter(|&origin| origin != Origin::Floor);
+        tables.dedup().eq([Origin::Plugin])
+    }
+
     pub fn title(&self) -> String {
         let what = match self.kind {
             Kind::Gate => "Gate",
             Kind::Advice => "Advice",
+            Kind::Measurement if self.is_of_plugins() => "Measurements of plug-ins",
             Kind::Measurement => "Measurements",
             Kind::Check => "Hazards",
             Kind::Probe => "GPU probes",
