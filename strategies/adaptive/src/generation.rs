@@ -22,7 +22,8 @@ const RETIRED: usize = 1 << (usize::BITS - 1);
 
 #[repr(C)]
 pub(crate) struct Generation {
-    /// An entry's key changes once, so every thread finds the same entry for an id, or none.
+    /// Until the map is discarded an entry's key changes once, so every thread finds the same entry for
+    /// an id, or none.
     pub(crate) map: Array<Entry>,
     first_id: Id,
     /// `own_array`, or an earlier generation's if that is for the same ids.
@@ -173,6 +174,10 @@ impl Generation {
             if owner == UNCLAIMED {
                 // With a successor in place, new ids belong there.
                 let wanted = if self.next.get().is_some() { SEALED } else { key };
+                if wanted == SEALED && self.writes.pins.load(Acquire) & RETIRED != 0 {
+                    // It was sealed, and has been discarded. Writing would bring its page back.
+                    return None;
+                }
                 owner = entry
                     .id
                     .compare_exchange(UNCLAIMED, wanted, AcqRel, Acquire)
@@ -253,7 +258,8 @@ impl Generation {
         let idle = self.writes.pins.load(Acquire) == RETIRED;
         if idle {
             #[cfg(not(loom))]
-            // SAFETY: entries are atomics, and valid with either word zero.
+            // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
+            // any key with any value, but `Adaptive::settled` throws away what is found here.
             unsafe {
                 self.map.discard();
             }

@@ -1,7 +1,7 @@
 //! The per-thread table to use when you do not know your ids.
 //!
 //! One dense run of ids, be it from 0 or among the kernel's, indexes an array, and all others go to a
-//! map. Each time the table grows, it fits the array to the ids that it holds. Reads and creation take no
+//! map. Each time the array grows it is placed where it takes the most ids, until it starts at 0. Reads and creation take no
 //! lock and never call `malloc`, so both work in a signal handler and after a fork, and growth is
 //! spread over many creations so that none of them stalls.
 //!
@@ -105,7 +105,8 @@ impl Adaptive {
         let mut start = self.current()?;
         loop {
             let outcome = walk(start);
-            // The walk's reads are acquires, so one that met a discarded map sees the change here.
+            // The kernel's flush of address caches orders a discard after the change of generation, and
+            // the walk's reads are acquires. So one that met a discarded map sees the change here.
             let now = self.current()?;
             if ptr::eq(start, now) {
                 return Some(outcome);
@@ -147,7 +148,8 @@ impl Adaptive {
 }
 
 // SAFETY: by the rule in the crate's documentation. A slot is decided by one exchange from empty,
-// all threads walk the chain in the same order, and slots order what is published through them.
+// all threads walk the chain in the same order, and slots order what is published through them. What
+// happens in a discarded map counts for nothing, by `settled`.
 unsafe impl Strategy for Adaptive {
     const NAME: &'static str = "adaptive";
     const ABOUT: &'static str =

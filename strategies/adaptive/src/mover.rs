@@ -3,7 +3,8 @@
 use crate::Adaptive;
 use crate::generation::Generation;
 use std::ptr;
-use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::compiler_fence;
+use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use tidstore::raw::sync::{AtomicPtr, AtomicU32};
 use tidstore::raw::{Slot, State, Value};
 use tidstore::{Id, Refusal, const_unless_loom};
@@ -14,10 +15,24 @@ const MAP_BATCH: usize = if cfg!(loom) { 3 } else { 256 };
 
 const NOBODY: u32 = 0;
 
+thread_local! {
+    /// Turns that this thread has or is trying for, in any table. Signal handlers leave it as it was.
+    static TURNS: std::sync::atomic::AtomicU32 = const { std::sync::atomic::AtomicU32::new(0) };
+}
+
+/// Returns the count from before.
+fn count_turn(change: i32) -> u32 {
+    compiler_fence(SeqCst);
+    let before = TURNS.with(|turns| turns.load(Relaxed));
+    TURNS.with(|turns| turns.store(before.wrapping_add_signed(change), Relaxed));
+    compiler_fence(SeqCst);
+    before
+}
+
 /// The right to move values.
 pub(crate) struct Mover {
-    /// The process whose thread holds it. After a fork that thread is gone, and the child takes over;
-    /// every step can be repeated.
+    /// The process whose thread holds it. After a fork that thread is gone, unless it forked in a
+    /// signal handler, and the child takes over; every step can be repeated.
     holder: AtomicU32,
     /// The oldest generation that is not discarded. Null stands for the first.
     oldest_kept: AtomicPtr<Generation>,
@@ -32,9 +47,14 @@ impl Mover {
 
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
     pub(crate) fn try_turn<'a>(&self, table: &'a Adaptive) -> Option<Turn<'a>> {
+        let interrupted_one = count_turn(1) > 0;
         let (process, holder) = (std::process::id(), self.holder.load(Relaxed));
-        let taken = holder != process
-            && self.holder.compare_exchange(holder, process, Acquire, Relaxed).is_ok();
+        let is_free = holder == NOBODY || holder != process && !interrupted_one;
+        let taken =
+            is_free && self.holder.compare_exchange(holder, process, Acquire, Relaxed).is_ok();
+        if !taken {
+            count_turn(-1);
+        }
         taken.then(|| Turn(table))
     }
 }
@@ -45,6 +65,7 @@ pub(crate) struct Turn<'a>(&'a Adaptive);
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         self.0.mover.holder.store(NOBODY, Release);
+        count_turn(-1);
     }
 }
 
@@ -130,4 +151,23 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
 #[inline]
 fn value_or_close(slot: &Slot) -> Option<Value> {
     slot.get().or_else(|| slot.offer(State::Closed).value())
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_child_takes_over_a_turn_unless_its_own_thread_has_it() {
+        let table = Adaptive::new();
+        let as_after_fork = || table.mover.holder.store(std::process::id() + 1, Relaxed);
+
+        let interrupted = table.mover.try_turn(&table).unwrap();
+        as_after_fork();
+        assert!(table.mover.try_turn(&table).is_none());
+        drop(interrupted);
+
+        as_after_fork();
+        assert!(table.mover.try_turn(&table).is_some());
+    }
 }

@@ -1,5 +1,5 @@
-//! Which ids the next generation's array takes, and how large its map is. A poor choice costs speed,
-//! never correctness.
+//! Which ids the next generation's array takes, and how large its map is. A poor choice costs speed
+//! or memory, never correctness.
 
 use crate::generation::Generation;
 use std::cmp::Reverse;
@@ -29,7 +29,7 @@ const SAMPLE: usize = 128;
 const CHURNED_MAP: usize = 1 << 14;
 
 pub(crate) struct Shape {
-    /// The generation before has these same ids in its array, or fewer. If those start at 0, so do these.
+    /// The old array's ids, or a longer range. If those start at 0, so do these.
     pub(crate) array: Range<Id>,
     pub(crate) map: usize,
 }

@@ -75,7 +75,7 @@ pub(crate) unsafe fn release(block: NonNull<u8>, bytes: usize) {
 ///
 /// # Safety
 ///
-/// `start` came from `allocate(bytes)`, and whoever still reads it can take zeros.
+/// `start` came from `allocate(bytes)`, and whoever still uses it can take zeros.
 pub(crate) unsafe fn discard(start: NonNull<u8>, bytes: usize) {
     // SAFETY: `sysconf` only reads, and the range is the caller's to clear.
     unsafe {

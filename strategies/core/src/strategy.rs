@@ -32,7 +32,7 @@ pub enum Refusal {
 /// - An id holds at most one value, from the `publish` that returns it first until `remove`. No
 ///   method returns any other value for that id.
 /// - Publishing a value happens before any method returns it (release and acquire, or a lock).
-/// - If `publish` returns an error or another value, or panics, it has not stored `value`.
+/// - If `publish` returns an error or another value, or panics, no method ever returns `value`.
 /// - `visit` gives no id twice, and `default` is empty.
 pub unsafe trait Strategy: Default + Send + Sync + 'static {
     /// The name in commands and results.

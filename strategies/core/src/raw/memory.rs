@@ -45,7 +45,7 @@ impl<T: Zeroed> Array<T> {
         Ok(Self(NonNull::slice_from_raw_parts(start, len)))
     }
 
-    /// Gives its whole pages back to the kernel, though it stays readable.
+    /// Gives its whole pages back to the kernel, though it stays usable.
     ///
     /// # Safety
     ///
