@@ -85,6 +85,7 @@ impl Adaptive {
     }
 
     /// Where the chain starts for every search.
+    #[inline]
     fn current(&self) -> Option<&Generation> {
         self.made_current().or_else(|| self.first.get())
     }
@@ -195,9 +196,7 @@ unsafe impl Strategy for Adaptive {
 
     #[inline]
     fn visit(&self, mut each: impl FnMut(Id, Value)) {
-        if let Some(pinned) = self.pin() {
-            visit::chain(&pinned, &mut each);
-        }
+        visit::all(self, &mut each);
     }
 }
 

@@ -1,23 +1,35 @@
 //! Visiting each value once, though it may lie in several generations and be moved meanwhile.
 
-use crate::generation::{Generation, Pinned};
+use crate::Adaptive;
+use crate::generation::Generation;
 use tidstore::Id;
 use tidstore::raw::{Value, visit_entries, visit_slots};
 
-#[inline]
-pub(crate) fn chain(start: &Pinned<'_>, each: &mut impl FnMut(Id, Value)) {
-    if start.next.get().is_some() {
-        std::hint::cold_path();
-        let mut values = while_moving(start);
-        while let Some((id, value)) = next_of(&mut values) {
-            each(id, value);
+#[inline(always)]
+pub(crate) fn all(table: &Adaptive, each: &mut impl FnMut(Id, Value)) {
+    let is_last = |generation: &Generation| generation.next.get().is_none();
+    let pinned;
+    let last = match table.current() {
+        // Arrays are never discarded, so this needs no pin.
+        Some(current) if current.map.is_empty() && is_last(current) => current,
+        _ => {
+            let Some(start) = table.pin() else { return };
+            if !is_last(&start) {
+                std::hint::cold_path();
+                let mut values = while_moving(&start);
+                while let Some((id, value)) = next_of(&mut values) {
+                    each(id, value);
+                }
+                return;
+            }
+            pinned = start;
+            &pinned
         }
-        return;
-    }
+    };
     // Every value that is present now is here, and stays here even if it is copied on.
-    let first = start.array_ids().start;
-    visit_slots(start.array(), first, each);
-    visit_entries(&start.map, 1, &mut |key, value| each(key.wrapping_add(first), value));
+    let first = last.array_ids().start;
+    visit_slots(last.array(), first, each);
+    visit_entries(&last.map, 1, &mut |key, value| each(key.wrapping_add(first), value));
 }
 
 /// Keeps the rare walk out of every caller, without handing it their closure, whose state could then

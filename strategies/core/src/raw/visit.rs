@@ -43,11 +43,9 @@ pub fn visit_slots(slots: &[Slot], first: Id, each: &mut impl FnMut(Id, Value)) 
 
 #[inline(always)]
 fn all_values(run: &[Slot; RUN]) -> Option<[Value; RUN]> {
-    let mut values = [run[0].get()?; RUN];
-    for (value, slot) in values.iter_mut().zip(run).skip(1) {
-        *value = slot.get()?;
-    }
-    Some(values)
+    // Spelt out, as a loop here is not always unrolled, and then keeps the values on the stack.
+    let [a, b, c, d, e, f, g, h] = run;
+    Some([a.get()?, b.get()?, c.get()?, d.get()?, e.get()?, f.get()?, g.get()?, h.get()?])
 }
 
 /// Gives `each` the ids and values in `entries`, which are one of `maps` maps of about their size. An
