@@ -127,11 +127,18 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
     let array = if new.array_ids() == old.array_ids() { &[] } else { old.array() };
     let mut moved = old.writes.moved.load(Relaxed);
 
-    for (slot, key) in array.iter().skip(moved).take(ARRAY_BATCH).zip(moved as Id..) {
+    let slots = array.iter().skip(moved).take(ARRAY_BATCH);
+    let ids = old.id(moved as Id)..old.array_ids().end;
+    moved += slots.len();
+    let (new_array, new_first) = (new.array(), new.array_ids().start);
+    for (slot, id) in slots.zip(ids) {
         if let Some(value) = value_or_close(slot) {
-            new.receive(old.id(key), value)?;
+            // What `receive` would do, without looking the array up for each value.
+            match new_array.get(id.wrapping_sub(new_first) as usize) {
+                Some(to) => to.set(State::Full(value)),
+                None => new.receive(id, value)?,
+            }
         }
-        moved += 1;
     }
     if let Some(first) = moved.checked_sub(array.len()) {
         for entry in old.map.iter().skip(first).take(MAP_BATCH) {

@@ -73,7 +73,10 @@ fn is_dense(values: usize, slots: Id) -> bool {
 struct Census {
     wanted: Id,
     array: Range<Id>,
+    /// The array has this many values, between these two ids.
     in_array: usize,
+    lowest: Id,
+    highest: Id,
     /// The map has this many claimed entries. Of the `sampled` ones, the `live` have a value.
     claimed: usize,
     sampled: usize,
@@ -86,16 +89,24 @@ impl Census {
     fn of(old: &Generation, wanted: Id) -> Self {
         // The step is odd, so that ids with a power-of-two stride are neither all hit nor all missed.
         let step = (old.array().len() / SAMPLE) | 1;
-        let full = old.array().iter().step_by(step).filter(|slot| slot.get().is_some());
+
         let mut census = Self {
             wanted,
             array: old.array_ids(),
-            in_array: full.count() * step,
+            in_array: 0,
+            lowest: Id::MAX,
+            highest: 0,
             claimed: old.writes.claimed.load(Relaxed),
             sampled: 0,
             live: 0,
             sample: [0; SAMPLE],
         };
+        for (slot, id) in old.array().iter().zip(old.array_ids()).step_by(step) {
+            if slot.get().is_some() {
+                census.in_array += step;
+                (census.lowest, census.highest) = (census.lowest.min(id), id);
+            }
+        }
         // Ids lie in a map in no order, so its first entries are a fair sample.
         for entry in old.map.iter().take(SAMPLE) {
             if let Some(id) = old.owner(entry) {
@@ -117,7 +128,7 @@ impl Census {
 
     /// How many values `ids` would take. The old array's count only if it takes them all.
     fn values_in(&self, ids: &Range<Id>) -> usize {
-        let covers_array = ids.start <= self.array.start && self.array.end <= ids.end;
+        let covers_array = ids.contains(&self.lowest) && ids.contains(&self.highest);
         usize::from(covers_array) * self.in_array
             + self.in_map(self.sample[..self.live].iter().filter(|id| ids.contains(id)).count())
             + usize::from(ids.contains(&self.wanted))

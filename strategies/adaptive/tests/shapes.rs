@@ -35,3 +35,10 @@ fn a_few_earlier_ids_do_not_keep_the_array_from_a_run() {
 fn sparse_ids_get_no_array() {
     assert!(in_array((0..3000).map(|n| 50 * n)) < 10);
 }
+
+#[test]
+fn kernel_ids_that_wrap_round_end_up_in_one_array() {
+    for first in (1000..32_000).step_by(1237) {
+        assert_eq!(in_array((first..32_768).chain(300..first)), 32_468, "from {first}");
+    }
+}
