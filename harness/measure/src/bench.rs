@@ -3,6 +3,7 @@
 use crate::crew::Crew;
 use crate::workload::{self, Access, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
+use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -163,15 +164,13 @@ impl Bench {
                 let mut latencies = Latencies::default();
                 Some(passes.trial.watch(worker, &mut latencies)?.map(|_| latencies.0))
             });
-            let mut all = watched.into_iter().flatten().collect::<Result<Vec<_>, _>>()?.concat();
+            let all: Histogram<u64> = watched.into_iter().flatten().sum::<Result<_, _>>()?;
             passes.trial.verify(crew)?;
-            all.sort_unstable();
-            let rank = |percent: usize| {
-                all.get((all.len() * percent).div_ceil(100).checked_sub(1)?).map(|&ns| ns as f64)
-            };
-            Ok([(metric::P99_NS, 99), (metric::MAX_NS, 100)]
+            let tail = [(metric::P99_NS, all.value_at_quantile(0.99)), (metric::MAX_NS, all.max())];
+            Ok(tail
                 .into_iter()
-                .filter_map(|(name, percent)| Some((name.into(), rank(percent)?)))
+                .filter(|_| !all.is_empty())
+                .map(|(name, ns)| (name.into(), ns as f64))
                 .collect())
         })
     }

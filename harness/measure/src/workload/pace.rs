@@ -2,6 +2,7 @@
 
 use crate::Fault;
 use crate::script::Script;
+use hdrhistogram::Histogram;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 use tidstore::Id;
@@ -48,16 +49,23 @@ impl Watch for Unwatched {
     }
 }
 
-/// Each operation's nanoseconds, a clock read included.
-#[derive(Default)]
-pub(crate) struct Latencies(pub(crate) Vec<u64>);
+/// How many operations took how many nanoseconds, a clock read included.
+pub(crate) struct Latencies(pub(crate) Histogram<u64>);
+
+impl Default for Latencies {
+    fn default() -> Self {
+        /// Within 1%, in about 30 KiB for each of up to 10,000 threads.
+        const DIGITS: u8 = 2;
+        Self(Histogram::new(DIGITS).expect("it allows five digits"))
+    }
+}
 
 impl Watch for Latencies {
     #[inline(always)]
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
         let start = Instant::now();
         let result = operation();
-        self.0.push(start.elapsed().as_nanos() as u64);
+        self.0 += start.elapsed().as_nanos() as u64;
         result
     }
 }
