@@ -80,7 +80,14 @@ impl<T: Payload> Store<T> for Values<T> {
 
     #[inline(always)]
     fn for_each(&self, mut each: impl FnMut(Id, &T)) {
-        self.values[..self.used].iter().zip(0..).for_each(|(value, rank)| each(rank, value));
+        // Eight at a time, as the bundled strategies' visits are.
+        let (runs, rest) = self.values[..self.used].as_chunks::<8>();
+        let mut ranks = 0..;
+        let mut visit = |values: &[T]| {
+            values.iter().zip(&mut ranks).for_each(|(value, rank)| each(rank, value))
+        };
+        runs.iter().for_each(|run| visit(run));
+        visit(rest);
     }
 
     unsafe fn remove(&self, _: Id) -> bool {
