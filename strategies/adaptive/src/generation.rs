@@ -43,6 +43,10 @@ pub(crate) struct Writes {
     pub(crate) claimed: AtomicUsize,
     /// How many slots, the array's and then the map's, the mover has dealt with.
     pub(crate) moved: AtomicUsize,
+    /// How many of the map's pages the mover has brought in.
+    resident: AtomicUsize,
+    /// How many of its entries the mover has discarded.
+    discarded: AtomicUsize,
 }
 
 // SAFETY: `array` is as good as a shared reference to slots, which are `Sync`.
@@ -229,6 +233,22 @@ impl Generation {
         self.write(id, |slot| slot.offer(State::Full(value)))
     }
 
+    /// For the mover: brings in up to `most` more of the map's pages, and says whether all are in.
+    /// Values move to random places, so a batch of them would otherwise fault on hundreds of pages,
+    /// and on each twice: to read it, then to write it.
+    pub(crate) fn bring_in(&self, most: usize) -> bool {
+        const PAGE: usize = 4096 / size_of::<Entry>();
+        let (pages, done) = (self.map.len() / PAGE, self.writes.resident.load(Relaxed));
+        if done < pages {
+            for page in self.map.chunks(PAGE).skip(done).take(most) {
+                // A write that changes nothing.
+                let _ = page[0].id.compare_exchange(UNCLAIMED, UNCLAIMED, Relaxed, Relaxed);
+            }
+            self.writes.resident.store(done + most, Relaxed);
+        }
+        done + most >= pages
+    }
+
     /// For the mover: stores the value that `id` has in the current generation, which precedes this
     /// one. Nobody else writes that id's slot here, and nothing after the current generation is
     /// closed, so a plain store will do.
@@ -252,24 +272,28 @@ impl Generation {
         self.writes.pins.fetch_or(RETIRED, AcqRel);
     }
 
-    /// Gives the map's memory back, if it is retired and unpinned. The caller sees to it that every
-    /// earlier generation has been discarded, as their pins cover this one too.
-    pub(crate) fn try_discard(&self) -> bool {
-        let idle = self.writes.pins.load(Acquire) == RETIRED;
-        if idle {
-            #[cfg(not(loom))]
-            // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
-            // any key with any value, but `Adaptive::settled` throws away what is found here.
-            unsafe {
-                self.map.discard();
-            }
-            #[cfg(loom)]
-            for entry in self.map.iter() {
-                entry.id.store(UNCLAIMED, Release);
-                entry.slot.set(State::Empty);
-            }
+    /// Whether it is retired and unpinned, so that its map can go.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.writes.pins.load(Acquire) == RETIRED
+    }
+
+    /// For the mover: gives back the memory of up to `most` more entries, and says whether that was
+    /// all. This and every earlier generation must be idle, as their pins cover this one too.
+    pub(crate) fn discard(&self, most: usize) -> bool {
+        let done = self.writes.discarded.load(Relaxed);
+        #[cfg(not(loom))]
+        // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
+        // any key with any value, but `Adaptive::settled` throws away what is found here.
+        unsafe {
+            self.map.discard_part(done..done + most);
         }
-        idle
+        #[cfg(loom)]
+        for entry in self.map.iter().skip(done).take(most) {
+            entry.id.store(UNCLAIMED, Release);
+            entry.slot.set(State::Empty);
+        }
+        self.writes.discarded.store(done + most, Relaxed);
+        done + most >= self.map.len()
     }
 }
 

@@ -139,7 +139,8 @@ impl Adaptive {
         // If an earlier walk stored `value` in time, it has been moved on, and the next one finds it.
         let winner =
             self.settled(|start| start.publish(id, value)).expect("there is a generation")?;
-        let unsettled = self.made_current().is_none_or(|current| current.next.get().is_some());
+        let unsettled = self.mover.is_discarding()
+            || self.made_current().is_none_or(|current| current.next.get().is_some());
         if let Some(turn) = unsettled.then(|| self.mover.try_turn(self)).flatten() {
             // A failure leaves the work for the next creation; this one has succeeded.
             let _ = turn.advance();

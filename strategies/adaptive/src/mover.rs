@@ -3,15 +3,20 @@
 use crate::Adaptive;
 use crate::generation::Generation;
 use std::ptr;
-use std::sync::atomic::compiler_fence;
+use std::sync::atomic::{AtomicBool, compiler_fence};
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use tidstore::raw::sync::{AtomicPtr, AtomicU32};
 use tidstore::raw::{Slot, State, Value};
 use tidstore::{Id, Refusal, const_unless_loom};
 
-/// Slots of an array, and entries of a map, that one creation moves: each a few microseconds' work.
+/// Fresh pages, slots of an array and entries of a map that one creation deals with: each a few
+/// microseconds' work.
+const PAGE_BATCH: usize = 8;
 const ARRAY_BATCH: usize = if cfg!(loom) { 2 } else { 2048 };
 const MAP_BATCH: usize = if cfg!(loom) { 3 } else { 256 };
+
+/// Entries whose memory one creation gives back: 256 KiB.
+const DISCARD_BATCH: usize = 1 << 14;
 
 const NOBODY: u32 = 0;
 
@@ -36,13 +41,19 @@ pub(crate) struct Mover {
     holder: AtomicU32,
     /// The oldest generation that is not discarded. Null stands for the first.
     oldest_kept: AtomicPtr<Generation>,
+    /// That generation is partly discarded. Only a hint, so loom need not see it.
+    discarding: AtomicBool,
 }
 
 impl Mover {
     const_unless_loom! {
         pub(crate) fn new() -> Self {
-            Self { holder: AtomicU32::new(NOBODY), oldest_kept: AtomicPtr::new(ptr::null_mut()) }
+            Self { holder: AtomicU32::new(NOBODY), oldest_kept: AtomicPtr::new(ptr::null_mut()), discarding: AtomicBool::new(false) }
         }
+    }
+
+    pub(crate) fn is_discarding(&self) -> bool {
+        self.discarding.load(Relaxed)
     }
 
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
@@ -70,15 +81,17 @@ impl Drop for Turn<'_> {
 }
 
 impl Turn<'_> {
-    /// Moves one batch, and makes the successor current if that was the last.
+    /// Does one batch of the work that growth has left: moving values to the successor, which then
+    /// becomes current, and discarding the old map.
     pub(crate) fn advance(&self) -> Result<(), Refusal> {
         let Some(old) = self.0.current() else { return Ok(()) };
         match old.next.get() {
+            _ if self.0.mover.is_discarding() => self.discard_retired(),
             None => self.make_current(old),
-            Some(new) if move_batch(old, new)? => {
+            Some(new) if new.bring_in(PAGE_BATCH) && move_batch(old, new)? => {
                 self.make_current(new);
                 old.retire();
-                self.discard_retired(new);
+                self.discard_retired();
             }
             Some(_) => {}
         }
@@ -94,14 +107,19 @@ impl Turn<'_> {
         self.0.current.store(ptr::from_ref(generation).cast_mut(), Release);
     }
 
-    /// What is pinned now is left for the next growth.
-    fn discard_retired(&self, current: &Generation) {
-        let oldest_kept = &self.0.mover.oldest_kept;
+    /// Discards one batch. What is pinned now is left for the next growth.
+    fn discard_retired(&self) {
+        let Mover { oldest_kept, discarding, .. } = &self.0.mover;
         // SAFETY: it is null or in the chain.
-        let oldest =
-            unsafe { oldest_kept.load(Relaxed).as_ref() }.or(self.0.first.get()).unwrap_or(current);
-        let kept = oldest.chain().find(|generation| !generation.try_discard()).unwrap_or(current);
-        oldest_kept.store(ptr::from_ref(kept).cast_mut(), Relaxed);
+        let oldest = unsafe { oldest_kept.load(Relaxed).as_ref() }.or(self.0.first.get());
+        let is_gone =
+            |generation: &Generation| generation.is_idle() && generation.discard(DISCARD_BATCH);
+        if let Some(kept) =
+            oldest.and_then(|oldest| oldest.chain().find(|generation| !is_gone(generation)))
+        {
+            oldest_kept.store(ptr::from_ref(kept).cast_mut(), Relaxed);
+            discarding.store(kept.is_idle(), Relaxed);
+        }
     }
 
     /// Takes the value of `id` out of every generation that a later call can reach.

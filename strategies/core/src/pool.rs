@@ -5,6 +5,7 @@
 
 use crate::Refusal;
 use crate::stack::{self, Link, Stack};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
@@ -71,19 +72,21 @@ pub(crate) unsafe fn release(block: NonNull<u8>, bytes: usize) {
     }
 }
 
-/// Gives a block's whole pages back to the kernel. They then read as zeros.
+/// Gives the whole pages in `part` of a block back to the kernel. They then read as zeros.
 ///
 /// # Safety
 ///
-/// `start` came from `allocate(bytes)`, and whoever still uses it can take zeros.
-pub(crate) unsafe fn discard(start: NonNull<u8>, bytes: usize) {
+/// `block` came from `allocate(bytes)`, and whoever still uses it can take zeros.
+pub(crate) unsafe fn discard(block: NonNull<u8>, bytes: usize, part: Range<usize>) {
     // SAFETY: `sysconf` only reads, and the range is the caller's to clear.
     unsafe {
         let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        let skipped = start.align_offset(page);
-        let whole = block_size(bytes).unwrap_or(0).saturating_sub(skipped) / page * page;
+        // What lies past `bytes` is ours too, and completes the last page.
+        let end = if part.end < bytes { part.end } else { block_size(bytes).unwrap_or(0) };
+        let start = part.start + block.as_ptr().wrapping_add(part.start).align_offset(page);
+        let whole = end.saturating_sub(start) / page * page;
         if whole > 0 {
-            libc::madvise(start.add(skipped).as_ptr().cast(), whole, libc::MADV_DONTNEED);
+            libc::madvise(block.add(start).as_ptr().cast(), whole, libc::MADV_DONTNEED);
         }
     }
 }
@@ -194,6 +197,27 @@ mod tests {
             // SAFETY: each was allocated with this size.
             blocks.into_iter().for_each(|(block, bytes)| unsafe { release(block, bytes) });
         }
+    }
+
+    #[test]
+    fn discarding_clears_the_part_and_with_the_last_part_the_last_page() {
+        /// A multiple of any page size.
+        const PART: usize = 1 << 16;
+        let bytes = 2 * PART + 100;
+        let block = allocate(bytes).unwrap();
+        // SAFETY: the block is ours and has this many bytes.
+        let nonzero_after = |part| unsafe {
+            discard(block, bytes, part);
+            NonNull::slice_from_raw_parts(block, bytes)
+                .as_ref()
+                .iter()
+                .filter(|&&byte| byte != 0)
+                .count()
+        };
+        // SAFETY: as above.
+        unsafe { block.write_bytes(1, bytes) };
+        assert_eq!(nonzero_after(PART..2 * PART), PART + 100);
+        assert_eq!(nonzero_after(2 * PART..bytes), PART);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::sync::AtomicPtr;
 use super::sync::Ordering::{AcqRel, Acquire};
 use crate::{Refusal, pool};
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
 use std::{array, mem};
 
@@ -51,8 +51,19 @@ impl<T: Zeroed> Array<T> {
     ///
     /// Any mix of a value's own words and zero words is valid, and all words are atomics.
     pub unsafe fn discard(&self) {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.discard_part(0..self.len()) };
+    }
+
+    /// The same for the values in `part`, which may reach past the end.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Array::discard`].
+    pub unsafe fn discard_part(&self, part: Range<usize>) {
+        let [start, end] = [part.start, part.end].map(|at| at.min(self.len()) * size_of::<T>());
         // SAFETY: the bytes are one allocation, and the caller says that zeros do no harm.
-        unsafe { pool::discard(self.0.cast(), size_of_val::<[T]>(self)) };
+        unsafe { pool::discard(self.0.cast(), size_of_val::<[T]>(self), start..end) };
     }
 }
 
