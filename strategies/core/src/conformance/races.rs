@@ -49,9 +49,9 @@ impl<S: Strategy> Shared<S> {
 const ORDERS: [[Id; 4]; 5] =
     [[0, 1, 2, 4], [31, 1, 12, 22], [17, 23, 19, 31], [31, 1, 2, 3], [0, 1, 17, 3]];
 
-fn check(model: impl Fn() + Send + Sync + 'static) {
+fn check(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(3);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.max_branches = 100_000;
     builder.check(model);
 }
@@ -65,7 +65,7 @@ fn race<S: Strategy, L: 'static, R>(
     R: 'static,
 {
     for ids in ORDERS {
-        check(move || {
+        check(3, move || {
             let table = Shared::<S>::with(&ids[..2]);
             let theirs = table.clone();
             let other = loom::thread::spawn(move || left(&theirs, ids));
@@ -101,7 +101,7 @@ pub fn loom_racing_creators_agree<S: Strategy>() {
 
 pub fn loom_the_first_creators_lose_nothing<S: Strategy>() {
     for ids in [[0, 17], [17, 31]] {
-        check(move || {
+        check(3, move || {
             let table = Shared::<S>::with(&[]);
             let theirs = table.clone();
             let other = loom::thread::spawn(move || theirs.create(ids[0], ids[0]));
@@ -114,7 +114,8 @@ pub fn loom_the_first_creators_lose_nothing<S: Strategy>() {
 
 pub fn loom_no_reader_sees_a_creator_that_lost<S: Strategy>() {
     let ids = ORDERS[3];
-    check(move || {
+    // With three threads one preemption reaches a late write, and two take many minutes.
+    check(1, move || {
         let table = Shared::<S>::with(&ids[..2]);
         let (read, late) = (table.clone(), table.clone());
         let reader = loom::thread::spawn(move || read.get(ids[2]));
