@@ -72,6 +72,10 @@ impl<S: Subject, const N: usize> Trial for Mixed<S, N> {
     /// A pass lasts as long as its writer, which can be a microsecond. Readers that began it by fetching
     /// the table from another core would look the slower the faster the writer is.
     fn warm_up(&self, _worker: usize) {
+        // Threads that share cores have no cache of their own, and each would read every old id.
+        if self.rig.script.is_oversubscribed() {
+            return;
+        }
         // `run` reads the same ids, and reports what is wrong.
         let _ = read(prepared(&self.table), &self.rig.script.ids[..self.old], &mut Unwatched);
     }
