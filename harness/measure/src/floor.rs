@@ -12,6 +12,7 @@ pub struct Floor;
 pub struct Values<T> {
     /// A power of two of them, so that a mask does for a bounds check.
     values: Box<[T]>,
+    /// Their number less one, kept so that a lookup need not subtract.
     mask: usize,
     used: usize,
 }

@@ -102,15 +102,18 @@ impl Generation {
     /// The id that has claimed `entry`.
     #[inline(always)]
     pub(crate) fn owner(&self, entry: &Entry) -> Option<Id> {
-        let key = entry.id.load(Acquire);
+        self.unless_mark(entry.id.load(Acquire))
+    }
+
+    #[inline(always)]
+    fn unless_mark(&self, key: Key) -> Option<Id> {
         (key > SEALED).then(|| self.id(key))
     }
 
     /// Keeps `entry` from being claimed, unless it already is; then returns its owner.
     pub(crate) fn seal(&self, entry: &Entry) -> Option<Id> {
         self.owner(entry).or_else(|| {
-            let key = entry.id.compare_exchange(UNCLAIMED, SEALED, AcqRel, Acquire).err()?;
-            (key > SEALED).then(|| self.id(key))
+            self.unless_mark(entry.id.compare_exchange(UNCLAIMED, SEALED, AcqRel, Acquire).err()?)
         })
     }
 

@@ -1,9 +1,9 @@
 //! The per-thread table to use when you do not know your ids.
 //!
 //! One dense run of ids, be it from 0 or among the kernel's, indexes an array, and all others go to a
-//! map. Each time the array grows it is placed where it takes the most ids, until it starts at 0. Reads and creation take no
-//! lock and never call `malloc`, so both work in a signal handler and after a fork, and growth is
-//! spread over many creations so that none of them stalls.
+//! map. Each time the array grows it is placed where it takes the most ids, until it starts at 0.
+//! Reads and creation take no lock and never call `malloc`, so both work in a signal handler and after
+//! a fork, and growth is spread over many creations so that none of them stalls.
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

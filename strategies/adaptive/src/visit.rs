@@ -27,9 +27,8 @@ pub(crate) fn all(table: &Adaptive, each: &mut impl FnMut(Id, Value)) {
         }
     };
     // Every value that is present now is here, and stays here even if it is copied on.
-    let first = last.array_ids().start;
-    visit_slots(last.array(), first, each);
-    visit_entries(&last.map, 1, &mut |key, value| each(key.wrapping_add(first), value));
+    visit_slots(last.array(), last.array_ids().start, each);
+    visit_entries(&last.map, 1, &mut |key, value| each(last.id(key), value));
 }
 
 /// Keeps the rare walk out of every caller, without handing it their closure, whose state could then

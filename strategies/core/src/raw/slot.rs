@@ -3,7 +3,6 @@
 use super::Zeroed;
 use super::sync::AtomicPtr;
 use super::sync::Ordering::{AcqRel, Acquire, Release};
-
 use std::ptr::{self, NonNull};
 
 /// The address of a table's value. A strategy stores it and gives it back, and never looks behind it.

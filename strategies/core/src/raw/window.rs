@@ -36,7 +36,7 @@ impl Window {
     #[inline(always)]
     pub fn slot(&self, id: crate::Id) -> Option<&Slot> {
         let (at, len) = (usize::try_from(id).ok()?, self.len.load(Acquire));
-        // Comparing before the start is loaded makes one instruction of the load and the comparison.
+        // The start is loaded last, so that an id past the end does not pay for it.
         // SAFETY: as above.
         (at < len).then(|| &unsafe { self.first(len) }[at])
     }
