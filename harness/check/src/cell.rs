@@ -23,6 +23,7 @@ pub(crate) fn judge(
         Ok(Err(Finding::Wrong(what))) => (Status::Wrong, what),
         Err(Failure::Crashed(how) | Failure::OutOfMemory(how)) => (Status::Crashed, how),
         Err(Failure::Hung(how)) => (Status::Hung, how),
+        Err(Failure::Machine(why)) => (Status::Unjudged, why),
         Err(Failure::Interrupted) => return None,
     };
     let holds = (!is_fault && status != Status::Unsupported).then_some(status == Status::Ok);

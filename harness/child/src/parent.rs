@@ -1,15 +1,17 @@
 //! The parent's side.
 
-use crate::board::Board;
-use crate::interrupted;
+use crate::interrupt::interrupted;
+use crate::machine::{memory_file, memory_limit, preloads_without_allocators, thread_limits};
+use crate::status_page::StatusPage;
+use procfs::WithCurrentSystemInfo;
 use serde::{Serialize, de::DeserializeOwned};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{self, Command, ExitStatus};
 use std::time::Duration;
@@ -20,6 +22,9 @@ const POLL: Duration = Duration::from_millis(50);
 /// How much of the end of a crashed child's output is quoted.
 const QUOTED_BYTES: u64 = 400;
 
+/// The log is held in memory, so it is emptied whenever it passes this size.
+const MOST_LOG_BYTES: u64 = 1 << 20;
+
 /// When the parent gives up on a child.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -29,7 +34,7 @@ pub struct Limits {
     pub memory: u64,
 }
 
-/// Why a child gave no answer. The child has been ended.
+/// Why a child gave no answer. The child has been ended. Each text continues "it ...".
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     /// It died.
@@ -41,6 +46,9 @@ pub enum Failure {
     /// It passed [`Limits::memory`].
     #[error("{0}")]
     OutOfMemory(String),
+    /// The machine or the shell's limits stopped it, which says nothing about what it was running.
+    #[error("{0}")]
+    Machine(String),
     /// The user asked the parent to stop.
     #[error("interrupted")]
     Interrupted,
@@ -75,9 +83,10 @@ impl Launcher {
     pub fn spawn(&self, limits: Limits) -> io::Result<Child> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(POLL))?;
-        let (page, log) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let board = Board::map(&page)?;
+        let (page, log) = (memory_file()?, memory_file()?);
+        let status = StatusPage::map(&page)?;
         let mut command = Command::new(&self.program);
+        command.envs(preloads_without_allocators().map(|list| ("LD_PRELOAD", list)));
         command.args(&self.args).envs(self.env.iter().cloned()).env("RUST_BACKTRACE", "0");
         command.stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(page);
         // In a group of its own, Ctrl-C does not reach it and look like a crash.
@@ -92,8 +101,14 @@ impl Launcher {
             Ok(())
         };
         // SAFETY: the closure takes no lock and does not allocate.
-        let process = unsafe { command.pre_exec(before_exec) }.spawn()?;
-        Ok(Child { process, exit: None, socket: BufReader::new(ours), board, log, limits })
+        let process =
+            unsafe { command.pre_exec(before_exec) }.spawn().map_err(|e| match e.kind() {
+                ErrorKind::WouldBlock => {
+                    io::Error::other(format!("{e}; raise {}", thread_limits()))
+                }
+                _ => e,
+            })?;
+        Ok(Child { process, exit: None, socket: BufReader::new(ours), status, log, limits })
     }
 }
 
@@ -102,7 +117,7 @@ pub struct Child {
     process: process::Child,
     exit: Option<ExitStatus>,
     socket: BufReader<UnixStream>,
-    board: Board,
+    status: StatusPage,
     log: File,
     limits: Limits,
 }
@@ -110,7 +125,13 @@ pub struct Child {
 impl Child {
     /// Sends a question and waits for the answer.
     pub fn ask<A: DeserializeOwned>(&mut self, question: &impl Serialize) -> Result<A, Failure> {
-        let answer = self.exchange(question);
+        let mut answer = self.exchange(question);
+        if let Some(limit) = self.status.was_refused_memory().then(memory_limit).flatten()
+            && !interrupted()
+        {
+            let why = format!("ran out of memory under {limit}{}; raise that limit", self.step());
+            answer = Err(Failure::Machine(why));
+        }
         if answer.is_err() {
             self.end();
         }
@@ -134,9 +155,15 @@ impl Child {
                 Err(e) if e.kind() == ErrorKind::WouldBlock => {}
                 _ => return Err(self.crash()),
             }
-            stalled = if self.board.has_advanced() { Duration::ZERO } else { stalled + POLL };
+            stalled = if self.status.has_advanced() { Duration::ZERO } else { stalled + POLL };
             if stalled >= self.limits.stall {
-                return Err(Failure::Hung(format!("no progress for {stalled:?}{}", self.step())));
+                return Err(Failure::Hung(format!(
+                    "made no progress for {stalled:?}{}",
+                    self.step()
+                )));
+            }
+            if self.log.metadata().is_ok_and(|log| log.blocks() * 512 > MOST_LOG_BYTES) {
+                let _ = self.log.set_len(0);
             }
             if self.resident_bytes().is_some_and(|bytes| bytes > self.limits.memory) {
                 let cap = self.limits.memory >> 20;
@@ -150,23 +177,31 @@ impl Child {
     }
 
     fn resident_bytes(&self) -> Option<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
-        let kib =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
-        Some(kib.trim().parse::<u64>().ok()? << 10)
+        let process = procfs::process::Process::new(self.process.id() as i32).ok()?;
+        Some(process.stat().ok()?.rss_bytes().get())
     }
 
     fn step(&self) -> String {
-        let note = self.board.note();
+        let note = self.status.note();
         if note.is_empty() { note } else { format!(" while {note}") }
     }
 
     fn crash(&mut self) -> Failure {
-        let how = self.end().map_or("an unknown status".into(), |exit| exit.to_string());
+        let exit = self.end();
+        let how = exit.map_or("an unknown status".into(), |exit| exit.to_string());
+        let cause = match exit.and_then(|exit| exit.signal()) {
+            Some(libc::SIGKILL) => Some("another process, such as the out-of-memory killer"),
+            Some(libc::SIGXCPU) => Some("the limit on processor time, ulimit -t"),
+            Some(libc::SIGXFSZ) => Some("the limit on file size, ulimit -f"),
+            _ => None,
+        };
+        if let Some(cause) = cause {
+            return Failure::Machine(format!("was ended{} by {cause}", self.step()));
+        }
         let length = self.log.metadata().map_or(0, |log| log.len());
         let mut tail = vec![0; length.min(QUOTED_BYTES) as usize];
         let _ = self.log.read_exact_at(&mut tail, length.saturating_sub(QUOTED_BYTES));
-        let tail = String::from_utf8_lossy(&tail);
+        let tail = String::from_utf8_lossy(&tail).replace('\0', "");
         let words: Vec<_> = tail
             .lines()
             .filter(|line| !line.starts_with("note: run with"))

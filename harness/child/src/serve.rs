@@ -1,33 +1,44 @@
 //! The child's side.
 
-use crate::board::Board;
+use crate::status_page::StatusPage;
 use serde::{Serialize, de::DeserializeOwned};
 use std::fmt;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 
-static BOARD: OnceLock<Board> = OnceLock::new();
+static STATUS: OnceLock<StatusPage> = OnceLock::new();
+static SOCKET: OnceLock<UnixStream> = OnceLock::new();
 
-/// Answers the parent's questions until it hangs up. Call it once, in a process that
-/// [`crate::Launcher`] started.
-pub fn serve<Q: DeserializeOwned, A: Serialize>(mut answer: impl FnMut(Q) -> A) -> io::Result<()> {
+/// Takes the connection to the parent off the standard streams, where a table could disturb it.
+/// Afterwards standard input is empty, and standard error goes to the log with standard output.
+/// [`serve`] does this too; call it earlier if a plug-in is loaded before that.
+pub fn connect() -> io::Result<&'static UnixStream> {
+    if let Some(socket) = SOCKET.get() {
+        return Ok(socket);
+    }
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     socket
         .local_addr()
         .map_err(|_| io::Error::other("only tidbench itself starts this command"))?;
-    let board = Board::map(&io::stderr().as_fd().try_clone_to_owned()?.into())?;
-    BOARD.get_or_init(|| board);
-    // SAFETY: both descriptors are open. The board came as standard error; from here on that goes
-    // to the log, so that nothing a subject prints can reach the board.
-    unsafe { libc::dup2(libc::STDOUT_FILENO, libc::STDERR_FILENO) };
+    let status = StatusPage::map(&io::stderr().as_fd().try_clone_to_owned()?.into())?;
+    STATUS.get_or_init(|| status);
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    rustix::stdio::dup2_stderr(io::stdout())?;
+    Ok(SOCKET.get_or_init(|| socket))
+}
 
-    for line in BufReader::new(&socket).lines() {
+/// Answers the parent's questions until it hangs up. Call it once, in a process that
+/// [`crate::Launcher`] started.
+pub fn serve<Q: DeserializeOwned, A: Serialize>(mut answer: impl FnMut(Q) -> A) -> io::Result<()> {
+    let mut socket = connect()?;
+    for line in BufReader::new(socket).lines() {
         doing(format_args!(""));
         let mut reply = serde_json::to_vec(&answer(serde_json::from_str(&line?)?))?;
         reply.push(b'\n');
-        (&socket).write_all(&reply)?;
+        socket.write_all(&reply)?;
     }
     Ok(())
 }
@@ -35,16 +46,24 @@ pub fn serve<Q: DeserializeOwned, A: Serialize>(mut answer: impl FnMut(Q) -> A) 
 /// Tells the parent that work is advancing. Safe in a signal handler; does nothing outside a child.
 #[inline]
 pub fn progress() {
-    if let Some(board) = BOARD.get() {
-        board.advance();
+    if let Some(status) = STATUS.get() {
+        status.advance();
     }
 }
 
 /// As [`progress`], and leaves words that complete "crashed while ..." should that happen next.
 /// It does not allocate. Call it from one thread at a time.
 pub fn doing(step: fmt::Arguments<'_>) {
-    if let Some(board) = BOARD.get() {
-        board.write_note(step);
-        board.advance();
+    if let Some(status) = STATUS.get() {
+        status.write_note(step);
+        status.advance();
+    }
+}
+
+/// Tells the parent that [`crate::memory_limit`] has made a request for memory fail, so that whatever
+/// happens next is not held against the table. Safe inside `malloc`.
+pub fn memory_refused() {
+    if let Some(status) = STATUS.get() {
+        status.note_memory_refused();
     }
 }

@@ -1,5 +1,6 @@
 //! Each way in which a child can end. The child is this test program, running `child`.
 
+use rustix::process::{Signal, getpid};
 use std::{thread::sleep, time::Duration};
 use tidbench_child::{Failure, Launcher, Limits, doing, progress, serve};
 
@@ -15,6 +16,8 @@ fn child() {
                 eprintln!("last words");
                 std::process::abort()
             }
+            "read" => return std::io::read_to_string(std::io::stdin()).unwrap(),
+            "die" => rustix::process::kill_process(getpid(), Signal::KILL).unwrap(),
             "hang" => sleep(Duration::MAX),
             "dawdle" => (0..30).for_each(|_| {
                 sleep(STALL / 20);
@@ -59,10 +62,23 @@ fn a_crash_gives_the_signal_the_step_and_the_last_words() {
 
 #[test]
 fn a_hang_gives_the_step() {
-    assert_eq!(ask("hang"), Err(Failure::Hung("no progress for 1s while told to hang".into())));
+    assert_eq!(
+        ask("hang"),
+        Err(Failure::Hung("made no progress for 1s while told to hang".into()))
+    );
 }
 
 #[test]
 fn memory_is_capped() {
     assert!(matches!(ask("hoard"), Err(Failure::OutOfMemory(_))));
+}
+
+#[test]
+fn standard_input_is_empty() {
+    assert_eq!(ask("read").unwrap(), "");
+}
+
+#[test]
+fn a_kill_is_put_down_to_the_machine() {
+    assert!(matches!(ask("die"), Err(Failure::Machine(why)) if why.contains("out-of-memory")));
 }

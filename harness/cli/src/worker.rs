@@ -30,6 +30,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+    tidbench_child::connect().map_err(Exit::bad_input)?;
+    tidbench_heap::report_refusals();
     let registry = || {
         registry()
             .with_plugins(&args.plugins.paths, args.name.as_deref())

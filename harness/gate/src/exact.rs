@@ -34,7 +34,7 @@ fn has_real_ids(cell: &Cell) -> bool {
 pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change> {
     let real_ids = base.or(head).is_some_and(has_real_ids);
     let rank = |cell: Option<&Cell>| match cell?.status {
-        Status::Unsupported => None,
+        Status::Unsupported | Status::Unjudged => None,
         Status::Ok => Some(0),
         Status::Refused => Some(u8::from(!real_ids)),
         Status::Wrong | Status::Crashed | Status::Hung => Some(2),

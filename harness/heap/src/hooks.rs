@@ -16,6 +16,7 @@ unsafe extern "C" {
 
 const METERING: u8 = 1;
 const QUARANTINING: u8 = 2;
+const REPORTING_REFUSALS: u8 = 4;
 
 static MODE: AtomicU8 = AtomicU8::new(0);
 static CALLS: AtomicU64 = AtomicU64::new(0);
@@ -32,6 +33,23 @@ fn mode_has(flag: u8) -> bool {
 
 pub(crate) fn start_metering() {
     MODE.fetch_or(METERING, Relaxed);
+}
+
+/// If the shell limits memory, tells the parent process from now on of each request that fails.
+pub fn report_refusals() {
+    if tidbench_child::memory_limit().is_some() {
+        MODE.fetch_or(REPORTING_REFUSALS, Relaxed);
+    }
+}
+
+/// `block`, from a request for `bytes`. Requests that no machine would grant are not reported.
+fn reported(block: *mut c_void, bytes: usize) -> *mut c_void {
+    let failed = block.is_null() || block == libc::MAP_FAILED;
+    let is_reasonable = (1..=misuse::LARGEST_GRANTED).contains(&bytes);
+    if failed && is_reasonable && mode_has(REPORTING_REFUSALS) {
+        tidbench_child::memory_refused();
+    }
+    block
 }
 
 pub(crate) fn live_bytes() -> i64 {
@@ -100,6 +118,7 @@ fn allocate_watched(
     zeroed: usize,
     real: impl FnOnce(usize) -> *mut c_void,
 ) -> *mut c_void {
+    let real = |bytes| reported(real(bytes), bytes);
     let real = |bytes| match mode_has(QUARANTINING) {
         true => misuse::allocate(bytes, zeroed, real),
         false => real(bytes),
@@ -154,12 +173,12 @@ extern "C" fn posix_memalign(
 unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
     // SAFETY: `old` is null or live, as for the real one, and the copy fits both blocks.
     unsafe {
-        if MODE.load(Relaxed) == 0 {
-            return __libc_realloc(old, bytes);
+        let real = |bytes| reported(__libc_realloc(old, bytes), bytes);
+        if !mode_has(METERING | QUARANTINING) {
+            return real(bytes);
         }
-        if MODE.load(Relaxed) == QUARANTINING && misuse::is_too_large(libc::malloc_usable_size(old))
-        {
-            return misuse::allocate(bytes, bytes, |bytes| __libc_realloc(old, bytes));
+        if !mode_has(METERING) && misuse::is_too_large(libc::malloc_usable_size(old)) {
+            return misuse::allocate(bytes, bytes, real);
         }
         let new = malloc(bytes);
         if !new.is_null() && !old.is_null() {
@@ -178,7 +197,7 @@ unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
 unsafe extern "C" fn free(block: *mut c_void) {
     // SAFETY: `block` is null or live, as for the real one.
     unsafe {
-        if MODE.load(Relaxed) != 0 && !block.is_null() {
+        if mode_has(METERING | QUARANTINING) && !block.is_null() {
             let trailer = trailer(block);
             if (*trailer)[0] == mark(block) {
                 LIVE_BYTES.fetch_sub((*trailer)[1] as i64, Relaxed);
@@ -209,10 +228,10 @@ unsafe extern "C" fn mmap(
         misuse::note_bytes(bytes);
     }
     // SAFETY: the caller's own call, passed on.
-    unsafe {
+    let mapping = unsafe {
         libc::syscall(libc::SYS_mmap, at, bytes, access as i64, flags as i64, file as i64, offset)
-            as *mut c_void
-    }
+    };
+    reported(mapping as *mut c_void, bytes)
 }
 
 #[unsafe(no_mangle)]

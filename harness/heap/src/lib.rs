@@ -17,7 +17,7 @@ mod pages;
 
 use std::io;
 
-pub use hooks::{calls, count, ignore, quarantine};
+pub use hooks::{calls, count, ignore, quarantine, report_refusals};
 pub use misuse::{Activity, FREED, UNWRITTEN, WriteAfterFree, activity, release_quarantined};
 
 /// What a meter has seen.

@@ -16,7 +16,7 @@ const GUARD: usize = 64;
 /// Larger blocks are left alone, as filling a sparse one would make all of it resident.
 const LARGEST_FILLED: usize = 4 << 20;
 /// Larger requests fail, whatever the kernel's overcommit setting.
-const LARGEST_GRANTED: usize = 1 << 36;
+pub(crate) const LARGEST_GRANTED: usize = 1 << 36;
 /// Past either limit, freed blocks are still poisoned but may be reused.
 const MOST_HELD_BYTES: usize = 64 << 20;
 const MOST_HELD_BLOCKS: usize = 1 << 17;

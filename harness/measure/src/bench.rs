@@ -179,7 +179,7 @@ impl Bench {
 /// The figures that are counted, not timed: one pass, on one worker after another. It needs a fresh
 /// process, and leaves it unfit for timing.
 pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> {
-    let unmetered = |e| Fault::skipped(format_args!("cannot count memory: {e}"));
+    let unmetered = |e| Fault::unjudged(format_args!("cannot count memory: {e}"));
     let mut meter = Meter::start().map_err(unmetered)?;
     let mut trial = contender.trial(job)?;
     let crew = Crew::new(job.threads())?;

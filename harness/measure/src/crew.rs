@@ -36,8 +36,7 @@ impl Crew {
 
     pub(crate) fn new(threads: usize) -> Result<Self, Fault> {
         let kind = if threads <= host::cores() as usize { pinned(threads) } else { plain(threads) };
-        kind.map(Self)
-            .map_err(|why| Fault::skipped(format_args!("cannot start {threads} threads: {why}")))
+        kind.map(Self).map_err(Fault::no_thread)
     }
 
     fn len(&self) -> usize {

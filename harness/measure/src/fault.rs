@@ -33,8 +33,20 @@ impl Fault {
         Self::wrong(format_args!("id {id} was created but is not found"))
     }
 
+    /// For a cell that does not apply to its subject.
     pub(crate) fn skipped(detail: impl ToString) -> Self {
         Self::new(Status::Unsupported, detail)
+    }
+
+    /// For a cell that applies, but that the machine or the harness could not measure.
+    pub(crate) fn unjudged(detail: impl ToString) -> Self {
+        Self::new(Status::Unjudged, detail)
+    }
+
+    /// For a thread that the system would not start.
+    pub(crate) fn no_thread(error: impl std::fmt::Display) -> Self {
+        let limits = tidbench_child::thread_limits();
+        Self::unjudged(format_args!("cannot start a thread: {error}; raise {limits}"))
     }
 
     /// `Ok` if a count or sum is what the workload knows it must be.
@@ -51,7 +63,9 @@ impl Fault {
         match failure {
             Failure::Crashed(why) => Some(Self::new(Status::Crashed, why)),
             Failure::Hung(why) => Some(Self::new(Status::Hung, why)),
-            Failure::OutOfMemory(why) => Some(Self::skipped(format_args!("stopped, as it {why}"))),
+            Failure::OutOfMemory(why) | Failure::Machine(why) => {
+                Some(Self::unjudged(format_args!("it {why}")))
+            }
             Failure::Interrupted => None,
         }
     }

@@ -22,6 +22,10 @@ fn require(met: bool, otherwise: impl FnOnce() -> String) -> Result<(), Fault> {
     if met { Ok(()) } else { Err(Fault::skipped(otherwise())) }
 }
 
+fn require_of_machine(met: bool, otherwise: impl FnOnce() -> String) -> Result<(), Fault> {
+    if met { Ok(()) } else { Err(Fault::unjudged(otherwise())) }
+}
+
 pub(crate) fn for_subject(workload: &Workload, about: &About, origin: Origin) -> Result<(), Fault> {
     require(workload.has_floor || origin != Origin::Floor, || {
         "this workload means nothing without a table".into()
@@ -36,7 +40,7 @@ pub(crate) fn on_machine(workload: &Workload, script: &Script, memory: u64) -> R
 
     let mappings = host::kernel_setting("vm/max_map_count").unwrap_or(u64::MAX);
     let needed = workload.threads_per_worker * threads * MAPPINGS_PER_THREAD + OTHER_MAPPINGS;
-    require(needed <= mappings, || {
+    require_of_machine(needed <= mappings, || {
         format!("{threads} threads need vm.max_map_count to be at least {needed}")
     })?;
 
@@ -53,7 +57,7 @@ pub(crate) fn on_machine(workload: &Workload, script: &Script, memory: u64) -> R
     }
     let estimate = workload.tables * ids * (BYTES_PER_ID + value)
         + threads * (workload.bytes_per_worker)(&script.key);
-    require(estimate <= memory, || {
+    require_of_machine(estimate <= memory, || {
         format!("it may need {} MiB, and {} MiB can be spared", estimate >> 20, memory >> 20)
     })
 }

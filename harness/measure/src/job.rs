@@ -65,7 +65,7 @@ impl Jobs {
         };
         let file = self.drawn.entry(ids).or_insert_with(|| {
             store(&draw(key, self.seed)?, key)
-                .map_err(|e| Fault::skipped(format_args!("cannot store the ids: {e}")))
+                .map_err(|e| Fault::unjudged(format_args!("cannot store the ids: {e}")))
         });
         // The file has no name, so nothing is left behind however we end.
         let ids_file = format!(
@@ -93,11 +93,10 @@ fn draw(key: &Key, seed: u64) -> Result<Vec<Id>, Fault> {
     let pattern =
         names::find("pattern", name, pattern::ALL, |known| known.name).map_err(Fault::skipped)?;
     (pattern.arrivals)(key.ids.unwrap_or(1) as usize, &mut fastrand::Rng::with_seed(seed))
-        .map_err(Fault::skipped)
 }
 
 fn store(arrivals: &[Id], key: &Key) -> io::Result<File> {
-    let mut file = BufWriter::new(tempfile::tempfile()?);
+    let mut file = BufWriter::new(tidbench_child::memory_file()?);
     let mut write = |id: &Id| file.write_all(&id.to_ne_bytes());
     if Some(arrivals.len() as u32) != key.ids {
         arrivals.iter().unique().try_for_each(&mut write)?;

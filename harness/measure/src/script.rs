@@ -23,7 +23,7 @@ pub(crate) struct Script {
 impl Script {
     pub(crate) fn new(job: &Job, about: About, origin: Origin) -> Result<Self, Fault> {
         let (mut ids, mut repeats) =
-            job.ids().map_err(|e| Fault::skipped(format_args!("cannot read the ids: {e}")))?;
+            job.ids().map_err(|e| Fault::unjudged(format_args!("cannot read the ids: {e}")))?;
         if origin == Origin::Floor {
             // A floor has no table to find ids in, so it is given their ranks.
             if !repeats.is_empty() {

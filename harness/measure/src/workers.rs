@@ -51,7 +51,7 @@ impl Workers {
         let limits = Limits { stall, memory: job.map_or(u64::MAX, |job| job.memory) };
         self.0
             .spawn(limits)
-            .map_err(|e| Fault::skipped(format_args!("cannot start a process: {e}")))
+            .map_err(|e| Fault::unjudged(format_args!("cannot start a process: {e}")))
     }
 
     /// How the program was built.

@@ -43,14 +43,22 @@ pub enum Status {
     Crashed,
     /// It stopped making progress.
     Hung,
-    /// The subject cannot do this, or the harness skipped it.
+    /// This does not apply to the subject.
     Unsupported,
+    /// It applies, but the machine or tidbench itself kept it from getting an answer.
+    #[strum(serialize = "not judged")]
+    Unjudged,
 }
 
 impl Status {
     /// Whether this is a wrong answer, a crash or a hang.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Wrong | Self::Crashed | Self::Hung)
+    }
+
+    /// Whether the cell ran, and so says something about its subject.
+    pub fn is_judged(self) -> bool {
+        !matches!(self, Self::Unsupported | Self::Unjudged)
     }
 }
 

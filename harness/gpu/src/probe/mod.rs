@@ -60,6 +60,7 @@ impl Stop {
     fn status(&self) -> Status {
         match self {
             Self::Child(Failure::Hung(_)) => Status::Hung,
+            Self::Child(Failure::Machine(_)) => Status::Unjudged,
             Self::Child(_) => Status::Crashed,
             Self::Device(error) => error.status(),
         }

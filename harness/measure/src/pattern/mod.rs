@@ -1,5 +1,6 @@
 //! The ids that threads get. A pattern is a file here and a line below.
 
+use crate::fault::Fault;
 use fastrand::Rng;
 use tidstore::Id;
 
@@ -11,7 +12,7 @@ pub struct Pattern {
     pub about: &'static str,
     /// The id of each thread in order of starting, with this many distinct ones; or why there
     /// cannot be so many.
-    pub(crate) arrivals: fn(usize, &mut Rng) -> Result<Vec<Id>, String>,
+    pub(crate) arrivals: fn(usize, &mut Rng) -> Result<Vec<Id>, Fault>,
 }
 
 macro_rules! patterns {
@@ -40,7 +41,7 @@ mod tests {
     use super::*;
     use itertools::Itertools;
 
-    fn arrivals(name: &str, count: usize) -> Result<Vec<Id>, String> {
+    fn arrivals(name: &str, count: usize) -> Result<Vec<Id>, Fault> {
         (ALL.iter().find(|pattern| pattern.name == name).unwrap().arrivals)(
             count,
             &mut Rng::with_seed(1),

@@ -33,7 +33,7 @@ fn live_briefly(id: Id, touch: &(dyn Fn() -> Result<(), Refusal> + Sync)) -> Res
     tidbench_heap::ignore(|| {
         std::thread::scope(|scope| match small_thread().spawn_scoped(scope, life) {
             Ok(thread) => Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?),
-            Err(e) => Err(Fault::skipped(format_args!("cannot start a thread: {e}"))),
+            Err(e) => Err(Fault::no_thread(e)),
         })
     })
 }

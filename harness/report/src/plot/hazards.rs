@@ -32,6 +32,7 @@ pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
         Tile::graded("no fault, or has the property", Tile::GOOD),
         Tile::graded("lacks the property", Tile::POOR),
         Tile::refused(),
+        Tile::unjudged(),
         Tile::graded("fails as it is meant to", Tile::BAD),
         Tile::failed("fails the check"),
     ];
@@ -53,6 +54,7 @@ fn tile(cell: &Cell) -> Option<Tile> {
         (_, Some(false)) => Some(Tile::graded(word, Tile::POOR)),
         (Status::Ok, _) => Some(Tile::graded(word, Tile::GOOD)),
         (Status::Refused, _) => Some(Tile::refused()),
+        (Status::Unjudged, _) => Some(Tile::unjudged()),
         (Status::Unsupported, _) => None,
         (Status::Wrong | Status::Crashed | Status::Hung, _) => Some(Tile::graded(word, Tile::BAD)),
     }

@@ -64,6 +64,10 @@ impl Tile {
         Self { text: "refused".into(), fill: GRID, ink: FADED }
     }
 
+    pub fn unjudged() -> Self {
+        Self { text: "not judged".into(), fill: FADED, ink: WHITE }
+    }
+
     pub fn failed(text: impl Into<String>) -> Self {
         Self { text: text.into(), fill: INK, ink: WHITE }
     }

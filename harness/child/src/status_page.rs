@@ -9,16 +9,18 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 const NOTE_BYTES: usize = 2048;
 
+/// The gate starts other builds as children, so no field may move.
 #[repr(C)]
 struct Page {
     advanced: AtomicU8,
+    memory_refused: AtomicU8,
     note_len: AtomicUsize,
     note: [AtomicU8; NOTE_BYTES],
 }
 
-pub(crate) struct Board(MmapRaw);
+pub(crate) struct StatusPage(MmapRaw);
 
-impl Board {
+impl StatusPage {
     pub(crate) fn map(file: &File) -> io::Result<Self> {
         file.set_len(size_of::<Page>() as u64)?;
         MmapRaw::map_raw(file).map(Self)
@@ -44,11 +46,19 @@ impl Board {
         self.page().advanced.swap(0, Relaxed) != 0
     }
 
+    pub(crate) fn note_memory_refused(&self) {
+        self.page().memory_refused.store(1, Relaxed);
+    }
+
+    pub(crate) fn was_refused_memory(&self) -> bool {
+        self.page().memory_refused.load(Relaxed) != 0
+    }
+
     pub(crate) fn write_note(&self, note: fmt::Arguments<'_>) {
-        let mut pen = Pen { page: self.page(), len: 0 };
+        let mut writer = NoteWriter { page: self.page(), len: 0 };
         // A note that does not fit is cut short.
-        let _ = pen.write_fmt(note);
-        self.page().note_len.store(pen.len, Relaxed);
+        let _ = writer.write_fmt(note);
+        self.page().note_len.store(writer.len, Relaxed);
     }
 
     pub(crate) fn note(&self) -> String {
@@ -59,12 +69,12 @@ impl Board {
     }
 }
 
-struct Pen<'a> {
+struct NoteWriter<'a> {
     page: &'a Page,
     len: usize,
 }
 
-impl Write for Pen<'_> {
+impl Write for NoteWriter<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for byte in text.bytes() {
             self.page.note.get(self.len).ok_or(fmt::Error)?.store(byte, Relaxed);
