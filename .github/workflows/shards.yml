@@ -90,9 +90,10 @@ jobs:
         run: |
           shopt -s globstar
           chmod +x tidbench
+          trap 'cat report/summary.md >>"$GITHUB_STEP_SUMMARY"' EXIT
           ./tidbench report shards/**/results.json --out report
-          cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
+        if: ${{ always() }}
         with:
           name: report
           path: report

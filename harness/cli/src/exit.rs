@@ -1,17 +1,20 @@
 //! How the program ends.
 
+use crate::terminal::say;
 use std::fmt::Display;
 use std::process::ExitCode;
 use tidbench_measure::Stop;
+use tidbench_report::BadFolder;
+use tidbench_results::Status;
 
-pub(crate) const HELP: &str = "Exit status: 0 fine; 1 a fault or regression was found; 2 bad usage or input; 3 could not measure.";
+pub(crate) const HELP: &str = "Exit status: 0 fine; 1 a fault or regression was found; 2 bad usage or input; 3 something that was asked for was not judged.";
 
 /// Why a command does not exit with 0.
 pub(crate) enum Exit {
     /// The output has said what.
-    Found,
+    Failed,
     BadInput(String),
-    CannotMeasure(String),
+    Unjudged(String),
     Interrupted,
 }
 
@@ -22,16 +25,23 @@ impl Exit {
         Self::BadInput(why.to_string())
     }
 
-    pub(crate) fn cannot_measure(why: impl Display) -> Self {
-        Self::CannotMeasure(why.to_string())
+    pub(crate) fn unjudged(why: impl Display) -> Self {
+        Self::Unjudged(why.to_string())
     }
 
-    /// A worker's failure as `kind`, unless it was interrupted.
+    /// A worker's failure as `kind`, unless the machine or an interrupt was the cause.
     pub(crate) fn of_worker(stop: Stop, kind: impl FnOnce(String) -> Self) -> Self {
         match stop {
+            Stop::Fault(fault) if fault.status == Status::Unjudged => Self::Unjudged(fault.detail),
             Stop::Fault(fault) => kind(fault.detail),
             Stop::Interrupted => Self::Interrupted,
         }
+    }
+}
+
+impl From<BadFolder> for Exit {
+    fn from(error: BadFolder) -> Self {
+        Self::bad_input(error)
     }
 }
 
@@ -40,17 +50,13 @@ pub(crate) fn conclude(outcome: Outcome) -> ExitCode {
     const INTERRUPTED: u8 = 130;
     let (status, message) = match outcome {
         Ok(()) => (0, None),
-        Err(Exit::Found) => (1, None),
+        Err(Exit::Failed) => (1, None),
         Err(Exit::BadInput(why)) => (2, Some(why)),
-        Err(Exit::CannotMeasure(why)) => (3, Some(why)),
+        Err(Exit::Unjudged(why)) => (3, Some(why)),
         Err(Exit::Interrupted) => (INTERRUPTED, Some("interrupted".into())),
     };
     if let Some(message) = message {
-        // Messages quote users' files and names, which must not be able to drive the terminal.
-        eprintln!(
-            "error: {}",
-            message.trim_end().replace(|c: char| c.is_control() && c != '\n', " ")
-        );
+        say(format_args!("error: {message}"));
     }
     status.into()
 }

@@ -11,30 +11,28 @@
 //! # }
 //! ```
 
+// These macros panic if their reader has gone; `terminal` has functions that do not.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod advice;
 mod command;
+mod draft;
 mod exit;
 mod options;
-mod output;
+mod program;
 mod progress;
+mod terminal;
 mod worker;
 
-pub use output::build;
+pub use program::build;
 pub use tidbench_registry::Registry;
 pub use tidbench_results::Origin;
 
 use clap::Parser;
 use std::process::ExitCode;
 
-#[derive(Parser)]
-#[command(name = "tidbench", version, about, long_about = None, after_help = exit::HELP)]
-struct Cli {
-    #[command(subcommand)]
-    command: command::Command,
-}
-
 /// Runs the command line on the tables that `registry` gives. Child processes run it again, so it
 /// must be all that `main` does.
 pub fn main(registry: fn() -> Registry) -> ExitCode {
-    exit::conclude(Cli::parse().command.run(registry))
+    exit::conclude(command::Cli::parse().command.run(registry))
 }

@@ -1,6 +1,5 @@
 //! The options that several commands share.
 
-use crate::exit::{Exit, Outcome};
 use std::path::PathBuf;
 use tidbench_measure::{Grid, Selection};
 use tidbench_results::Shard;
@@ -13,20 +12,6 @@ pub(crate) struct Out {
     /// The folder for results, plots and exports
     #[arg(long = "out", value_name = "DIR", default_value = "tidbench-out")]
     pub(crate) folder: PathBuf,
-}
-
-impl Out {
-    /// Finds out now, not after measuring, whether the folder can be written.
-    pub(crate) fn check(&self) -> Outcome {
-        let written = std::fs::create_dir_all(&self.folder)
-            .and_then(|()| tempfile::tempfile_in(&self.folder));
-        written.map(drop).map_err(|e| {
-            Exit::bad_input(format_args!(
-                "cannot write to {}: {e}; choose another --out",
-                self.folder.display()
-            ))
-        })
-    }
 }
 
 #[derive(clap::Args, Clone, Default)]

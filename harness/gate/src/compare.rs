@@ -2,7 +2,7 @@
 
 use crate::pairing::{self, Duel};
 use crate::timing::Test;
-use crate::{CannotGate, Rules, Side, exact};
+use crate::{CannotGate, Rules, Side, coverage, exact};
 use std::collections::{BTreeMap, BTreeSet};
 use tidbench_measure::Jobs;
 use tidbench_results::{Cell, Change, Key, Metric, Status, Verdict, metric};
@@ -29,6 +29,10 @@ pub struct Comparison {
     pub rules: Rules,
     /// The seed of the ids. With a stored side it must be that run's.
     pub seed: u64,
+    /// The workloads and strategies that the user named, each of which must be judged.
+    pub named: Vec<String>,
+    /// Whether to time even the cells that the suite does not, as the user has named their workload.
+    pub times_every_cell: bool,
 }
 
 /// The gate's findings.
@@ -37,8 +41,8 @@ pub struct Outcome {
     pub cells: Vec<Cell>,
     /// What was not compared, and why.
     pub notes: Vec<String>,
-    /// Why the absence of a regression is not a pass.
-    pub incomplete: Option<CannotGate>,
+    /// What was asked for and not judged, apart from the cells that say so themselves.
+    pub unjudged: Vec<String>,
 }
 
 type Cells = BTreeMap<Key, Cell>;
@@ -55,45 +59,54 @@ impl Comparison {
         let mut base = self.base.cells(jobs, || progress.step())?;
         let mut head = self.head.cells(jobs, || progress.step())?;
         let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
-        let ran = |cells: &Cells, key: &Key| {
-            cells.get(key).is_some_and(|cell| cell.status != Status::Unsupported)
-        };
+        let ran = |cells: &Cells, key: &Key| cells.get(key).is_some_and(|c| c.status.is_judged());
         let is_compared =
             |key| is_ok(&base, key) && ran(&head, key) || ran(&base, key) && is_ok(&head, key);
-        if !base.keys().any(is_compared) {
-            return Err(CannotGate::NothingCompared);
-        }
-        let is_skipped =
-            |key| is_ok(&base, key) && !ran(&head, key) && self.rules.accepted(key).is_none();
-        let skipped = head.values().find(|cell| is_skipped(&cell.key));
-        let incomplete = skipped.map(|cell| {
-            CannotGate::Skipped(cell.key.to_string(), cell.detail.clone().unwrap_or_default())
-        });
         let notes = self.notes(&base, &head);
 
         let mut cells = Vec::new();
         for key in BTreeSet::from_iter(base.keys().chain(head.keys())) {
             let mut changes = Vec::from_iter(exact::status(base.get(key), head.get(key)));
+            let mut evidence = Vec::new();
+            if ran(&base, key) && ran(&head, key) {
+                evidence.push(exact::STATUS.to_owned());
+            }
             if is_ok(&base, key) && is_ok(&head, key) {
                 changes.extend(timings.remove(key));
                 changes.extend(self.figures(&base[key], &head[key], jobs)?);
             }
-            cells.push(self.judged(head.get(key), base.get(key), changes));
+            let figures = changes.iter().filter(|change| change.metric != exact::STATUS);
+            evidence.extend(figures.map(|change| change.metric.clone()));
+            cells.push(Cell { evidence, ..self.judged(head.get(key), base.get(key), changes) });
         }
-        Ok(Outcome { cells, notes, incomplete })
+
+        let mut unjudged = Vec::from_iter([&self.base, &self.head].map(|side| side.gap.clone()).into_iter().flatten());
+        if base.keys().any(is_compared) {
+            unjudged.extend(coverage::removed(&cells, &self.rules));
+            unjudged.extend(coverage::unjudged_names(&cells, &self.named));
+            unjudged.extend(self.rules.unmeasured_budgets(&Vec::from_iter(head.into_values())));
+        } else {
+            unjudged.push(CannotGate::NothingCompared.to_string());
+        }
+        Ok(Outcome { cells, notes, unjudged })
     }
 
     /// A duel for each cell whose time is judged and that works on both sides.
     pub(crate) fn duels(&self, [base, head]: [&Cells; 2], jobs: &mut Jobs) -> Vec<Duel> {
         let mut timed = self.head.planned();
-        timed.retain(|(key, _, timed)| *timed && is_ok(base, key) && is_ok(head, key));
-        let test = |key| Test {
-            threshold: self.rules.threshold(key, metric::NS_PER_OP),
+        timed.retain(|(key, _, is_steady)| {
+            (*is_steady || self.times_every_cell) && is_ok(base, key) && is_ok(head, key)
+        });
+        let test = |key, is_steady| Test {
+            threshold: match is_steady {
+                true => self.rules.threshold(key, metric::NS_PER_OP),
+                false => self.rules.unsteady_threshold(key),
+            },
             cells: timed.len(),
         };
         timed
             .iter()
-            .filter_map(|(key, ..)| Some(Duel::new(jobs.job(key).ok()?, test(key))))
+            .filter_map(|(key, _, is_steady)| Some(Duel::new(jobs.job(key).ok()?, test(key, *is_steady))))
             .collect()
     }
 
@@ -158,7 +171,7 @@ impl Comparison {
         }
         let failed_again = runs[1]
             .iter()
-            .filter(|cell| cell.status.is_failure())
+            .filter(|cell| cell.status.is_failure() || cell.is_unjudged())
             .find_map(|cell| exact::status(Some(base), Some(cell)));
         Ok(judge(&runs).into_iter().chain(failed_again).collect())
     }
@@ -170,13 +183,14 @@ impl Comparison {
             for change in
                 changes.iter_mut().filter(|change| change.verdict >= Verdict::Inconclusive)
             {
+                let is_unjudged = change.verdict == Verdict::Unjudged;
+                let excused = if is_unjudged { Verdict::Skipped } else { Verdict::Same };
                 (change.verdict, change.detail) =
-                    (Verdict::Same, Some(format!("accepted: {reason}")));
+                    (excused, Some(format!("accepted: {reason}")));
             }
         }
         changes.extend(head.into_iter().flat_map(|head| exact::over_budget(head, &self.rules)));
-        let absent = if head.is_none() { Verdict::Removed } else { Verdict::Same };
-        cell.verdict = changes.iter().map(|change| change.verdict).chain([absent]).max();
+        cell.verdict = changes.iter().map(|change| change.verdict).max().or(Some(Verdict::Same));
         cell.changes = changes;
         cell
     }

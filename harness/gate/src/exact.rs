@@ -30,7 +30,7 @@ fn has_real_ids(cell: &Cell) -> bool {
     cell.key.pattern.as_deref() == Some("os")
 }
 
-/// What the two statuses say, unless they are equal.
+/// What the two statuses say, unless both sides ran and ended alike.
 pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change> {
     let real_ids = base.or(head).is_some_and(has_real_ids);
     let rank = |cell: Option<&Cell>| match cell?.status {
@@ -39,11 +39,14 @@ pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change>
         Status::Refused => Some(u8::from(!real_ids)),
         Status::Wrong | Status::Crashed | Status::Hung => Some(2),
     };
+    let is_unjudged = [base, head].into_iter().flatten().find(|c| c.status == Status::Unjudged);
     let verdict = match (rank(base), rank(head)) {
         // There is nothing to compare a new cell with, but it must not arrive broken.
         (None, Some(2)) => Verdict::Regressed,
+        _ if is_unjudged.is_some() && head.is_some() => Verdict::Unjudged,
+        (None, None) => Verdict::Skipped,
         (None, Some(_)) => Verdict::Added,
-        (Some(0), None) if head.is_some() => Verdict::Inconclusive,
+        (Some(0), None) if head.is_some() => Verdict::Unjudged,
         (Some(_), None) => Verdict::Removed,
         (before, after) if after > before => Verdict::Regressed,
         (before, after) if after < before => Verdict::Improved,
@@ -51,7 +54,7 @@ pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change>
     };
     let word = |cell: Option<&Cell>| cell.map_or("absent".into(), |cell| cell.status.to_string());
     let why =
-        head.and_then(|cell| cell.detail.as_ref()).map_or(String::new(), |why| format!(": {why}"));
+        is_unjudged.or(head).and_then(|cell| cell.detail.as_ref()).map_or(String::new(), |why| format!(": {why}"));
     Some(change(STATUS, verdict, format!("was {}, is {}{why}", word(base), word(head))))
 }
 
@@ -117,10 +120,15 @@ pub(crate) fn figures(
         .collect()
 }
 
-/// A regression for each budget that `head` exceeds.
+/// Evidence against `head` for each budget that it exceeds, or that it works without a figure for.
 pub(crate) fn over_budget(head: &Cell, rules: &Rules) -> Vec<Change> {
     let over = |name| {
-        let (value, budget) = head.value(name).zip(rules.budget(&head.key, name))?;
+        let budget = rules.budget(&head.key, name)?;
+        let Some(value) = head.value(name) else {
+            let applies = name != metric::RING_SIZE || head.key.pool.is_some();
+            let why = format!("it has a budget for {name}, which was not measured");
+            return (applies && head.status == Status::Ok).then(|| change(name, Verdict::Unjudged, why));
+        };
         (value > budget).then(|| Change {
             head: Some(value),
             ..change(name, Verdict::Regressed, format!("over its budget of {budget}"))
@@ -169,7 +177,9 @@ mod tests {
         assert_eq!(verdict("dense", None, Some(Ok)), Some(Added));
         assert_eq!(verdict("dense", None, Some(Hung)), Some(Regressed));
         assert_eq!(verdict("dense", Some(Ok), None), Some(Removed));
-        assert_eq!(verdict("dense", Some(Ok), Some(Unsupported)), Some(Inconclusive));
+        assert_eq!(verdict("dense", Some(Ok), Some(Unsupported)), Some(Verdict::Unjudged));
+        assert_eq!(verdict("dense", Some(Status::Unjudged), Some(Ok)), Some(Verdict::Unjudged));
+        assert_eq!(verdict("dense", Some(Unsupported), Some(Unsupported)), Some(Skipped));
         assert_eq!(verdict("os", Some(Ok), Some(Refused)), None);
         assert_eq!(verdict("os", Some(Ok), Some(Wrong)), Some(Regressed));
     }

@@ -6,6 +6,7 @@
 
 pub mod calibration;
 mod compare;
+mod coverage;
 mod exact;
 mod pairing;
 mod rules;
@@ -26,8 +27,6 @@ pub enum CannotGate {
     NothingCompared,
     #[error("{0} has an instruction count of zero, so callgrind did not see it run; count again")]
     ZeroInstructions(String),
-    #[error("the head skipped {0}, which works in the base: {1}")]
-    Skipped(String, String),
     #[error("interrupted, so there is no verdict")]
     Interrupted,
 }

@@ -1,14 +1,18 @@
 //! Thresholds, budgets and accepted changes, by cell pattern.
 
 use crate::exact;
+use itertools::Itertools;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use tidbench_results::{Key, file, metric, names};
+use tidbench_results::{Cell, Key, file, metric, names};
 use wildmatch::WildMatch;
 
 /// The rise in time that is tolerated by default. Unchanged code in two builds can differ by nearly this.
 const TIME_THRESHOLD: f64 = 0.015;
+/// The same for a cell that its suite does not time, as its time moves with the layout in memory or
+/// with the scheduler.
+const UNSTEADY_TIME_THRESHOLD: f64 = 0.10;
 /// One more instruction in any lookup is well above this; the C library's choice of routines is below.
 const INSTRUCTION_THRESHOLD: f64 = 0.005;
 
@@ -24,6 +28,8 @@ pub enum BadRules {
     Name(PathBuf, names::UnknownName),
     #[error("in {0}: {1} is {2}; give a number that is 0 or more")]
     Negative(PathBuf, String, f64),
+    #[error("the budget for {0:?} matches no cell; cells have names such as {1}")]
+    NoCell(String, String),
 }
 
 #[derive(Debug, Deserialize)]
@@ -87,8 +93,38 @@ impl Rules {
             metric::INSTRUCTIONS => INSTRUCTION_THRESHOLD,
             _ => 0.0,
         };
-        self.last(key, |rule| rule.threshold_percent.get(name))
-            .map_or(default, |percent| percent / 100.0)
+        self.stated_threshold(key, name).unwrap_or(default)
+    }
+
+    /// The rise in time that is tolerated in a cell whose time is known to be unsteady.
+    pub(crate) fn unsteady_threshold(&self, key: &Key) -> f64 {
+        self.stated_threshold(key, metric::NS_PER_OP).unwrap_or(UNSTEADY_TIME_THRESHOLD)
+    }
+
+    fn stated_threshold(&self, key: &Key, name: &str) -> Option<f64> {
+        self.last(key, |rule| rule.threshold_percent.get(name)).map(|percent| percent / 100.0)
+    }
+
+    /// An error if a budget's rule matches none of `keys`, since that budget would always be met.
+    pub fn check_budgets(&self, keys: &[Key]) -> Result<(), BadRules> {
+        let mut budgets = self.rule.iter().filter(|rule| !rule.budget.is_empty());
+        match budgets.find(|rule| !keys.iter().any(|key| rule.matches(key))) {
+            Some(rule) => Err(BadRules::NoCell(rule.cells.clone(), keys.iter().take(1).join(""))),
+            None => Ok(()),
+        }
+    }
+
+    /// Each budget that matches some of `cells`, none of which has its metric.
+    pub(crate) fn unmeasured_budgets(&self, cells: &[Cell]) -> Vec<String> {
+        let budgets = self.rule.iter().flat_map(|r| r.budget.keys().map(move |name| (r, name)));
+        let unmeasured = budgets.filter(|(rule, name)| {
+            let mut matched = cells.iter().filter(|cell| rule.matches(&cell.key)).peekable();
+            matched.peek().is_some() && matched.all(|cell| cell.value(name).is_none())
+        });
+        let words = |(rule, name): (&Rule, _)| {
+            format!("{:?} has a budget for {name}, which was not measured there", rule.cells)
+        };
+        unmeasured.map(words).collect()
     }
 
     /// The most that the head may have, whatever the base had.
@@ -101,7 +137,7 @@ impl Rules {
         self.last(key, |rule| rule.accept.as_deref())
     }
 
-    /// The patterns that match none of `keys`: most likely slips of the pen.
+    /// The patterns that match none of `keys`: perhaps mistyped.
     pub(crate) fn idle<'a>(&self, keys: impl Iterator<Item = &'a Key> + Clone) -> Vec<&str> {
         self.rule
             .iter()

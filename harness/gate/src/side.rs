@@ -21,6 +21,8 @@ pub struct Side {
     pub build: Build,
     /// Instructions per operation, counted separately.
     pub instructions: HashMap<Key, Metric>,
+    /// Why it is not a whole run, if it is not.
+    pub gap: Option<String>,
 }
 
 impl Side {
@@ -48,7 +50,7 @@ impl Side {
             Source::Stored(cells) => cells
                 .iter()
                 .filter(|cell| cell.verdict != Some(Verdict::Removed))
-                .cloned()
+                .map(|cell| Cell { verdict: None, changes: Vec::new(), ..cell.clone() })
                 .collect(),
             Source::Live(workers, _) => {
                 let measure =

@@ -2,12 +2,12 @@
 //!
 //! ```no_run
 //! use std::path::Path;
-//! use tidbench_report::Report;
+//! use tidbench_report::{Folder, Report};
 //! use tidbench_results::Results;
 //!
 //! let report = Report::new(vec![Results::load(Path::new("tidbench-out/results.json"))?])?;
 //! print!("{}", report.summary());
-//! report.write(Path::new("tidbench-out"))?;
+//! Folder::claim(Path::new("tidbench-out"))?.publish(report.files())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -27,12 +27,14 @@ mod targets;
 mod units;
 mod words;
 
-use document::{Block, list};
-use run::{Kind, Run};
-use std::path::{Path, PathBuf};
-use tidbench_results::{Results, file};
+pub use folder::{BadFolder, Folder};
 
-/// Why a report could not be made or written.
+use document::{Block, list};
+use run::{Run};
+use tidbench_results::RunKind;
+use tidbench_results::{Conclusion, Results};
+
+/// Why a report could not be made.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
@@ -42,10 +44,6 @@ pub enum Error {
         "a results file claims to be shard {index}/{count}, which cannot exist; repeat its run"
     )]
     NoSuchShard { index: u32, count: u32 },
-    #[error("cannot remove the outdated plot {0}: {1}")]
-    Stale(PathBuf, std::io::Error),
-    #[error(transparent)]
-    File(#[from] file::Error),
 }
 
 /// Any number of results files, sorted into runs.
@@ -68,7 +66,31 @@ impl Report {
         Ok(Self { current: history::current(&runs), runs, warnings })
     }
 
-    /// What is missing or repeated among the files. The summary and the page say it too.
+    /// The report of what one command measured. If that is a shard, the others are not missed.
+    pub fn of_run(results: Results) -> Self {
+        Self { runs: vec![Run::new(results, 1)], current: vec![0], warnings: Vec::new() }
+    }
+
+    /// The worst conclusion among the runs that are shown.
+    pub fn conclusion(&self) -> Conclusion {
+        let conclusions = self.current().map(|run| run.results.conclusion());
+        conclusions.max().expect("a report has a run")
+    }
+
+    /// What those runs did not judge.
+    pub fn gaps(&self) -> Vec<String> {
+        self.current().flat_map(|run| run.results.gaps()).collect()
+    }
+
+    /// The whole run, if all the files were shards of one.
+    pub fn joined(&self) -> Option<&Results> {
+        match self.runs.as_slice() {
+            [run @ Run { parts: 2.., .. }] => Some(&run.results),
+            _ => None,
+        }
+    }
+
+    /// What is repeated or kept apart among the files. The summary and the page say it too.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -80,23 +102,17 @@ impl Report {
 
     /// The speed and memory targets as a Markdown table, judged from the largest measuring run.
     pub fn targets(&self) -> String {
-        let run = self.current().find(|run| run.kind == Kind::Measurement);
+        let run = self.current().find(|run| run.kind == RunKind::Measurement);
         render::markdown::render(&targets::table(run).0)
     }
 
-    /// Writes the plots, `index.html` and the exports into `folder`, and removes the plots that an
-    /// earlier report left there. If all the files were shards of one run, writes the joined
-    /// `results.json` too.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+    /// The name and contents of each plot, the page and each export.
+    pub fn files(&self) -> Vec<(String, String)> {
         let gallery = plot::Gallery::new(self);
         let mut files = gallery.files();
-        files.push(("index.html".into(), page::page(self, &gallery)));
+        files.push((page::NAME.into(), page::page(self, &gallery)));
         files.extend(export::ALL.map(|(name, export)| (name.into(), export(self))));
-        folder::replace(folder, &files)?;
-        if let [run @ Run { parts: 2.., .. }] = self.runs.as_slice() {
-            run.results.save(&folder.join(file::RESULTS))?;
-        }
-        Ok(())
+        files
     }
 
     fn current(&self) -> impl ExactSizeIterator<Item = &Run> + Clone {

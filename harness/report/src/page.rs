@@ -3,65 +3,61 @@
 use crate::document::{Block, headed, list};
 use crate::plot::{Figure, Gallery, Palette, Panel};
 use crate::render::html::render;
-use crate::run::{Kind, Run};
+use crate::run::{Run};
+use tidbench_results::RunKind;
 use crate::section::{self, cells, findings, provenance};
 use crate::words::printable;
 use crate::{Report, targets};
 use itertools::Itertools;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
+
+pub const NAME: &str = "index.html";
+/// How the page begins, by which a folder knows it. Under this security policy, a name that slipped
+/// through as markup could neither run nor fetch anything.
+pub const OPENING: &str = r#"<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"><meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,"><title>tidbench report</title>"#;
 
 const STYLE: &str = include_str!("page.css");
-/// Even if a name did slip through as markup, it could neither run nor fetch anything.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 pub fn page(report: &Report, gallery: &Gallery) -> String {
     let palette = &gallery.palette;
     let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                link rel="icon" href="data:,";
-                title { "tidbench report" }
-                style { (PreEscaped(STYLE)) (PreEscaped(hiding_rules(palette))) }
+        (PreEscaped(OPENING))
+        style { (PreEscaped(STYLE)) (PreEscaped(hiding_rules(palette))) }
+        (PreEscaped("</head>"))
+        body {
+            h1 { "tidbench report" }
+            section #findings {
+                h2 { "Findings" }
+                (render(&Vec::from_iter(report.caveats()), palette))
+                @for (index, run) in report.current().enumerate() {
+                    h3 { a href={ "#run" (index) } { (printable(&run.title())) } }
+                    (render(&section::lead(run), palette))
+                    (render(&Vec::from_iter(list(findings::sentences(run))), palette))
+                }
             }
-            body {
-                h1 { "tidbench report" }
-                section #findings {
-                    h2 { "Findings" }
-                    (render(&Vec::from_iter(report.caveats()), palette))
-                    @for (index, run) in report.current().enumerate() {
-                        h3 { a href={ "#run" (index) } { (printable(&run.title())) } }
-                        (render(&section::lead(run), palette))
-                        (render(&Vec::from_iter(list(findings::sentences(run))), palette))
-                    }
+            (filter(palette))
+            @for (index, (run, figures)) in report.current().zip(&gallery.runs).enumerate() {
+                section id={ "run" (index) } {
+                    h2 { (printable(&run.title())) }
+                    @for drawn in figures { (figure(drawn)) }
+                    (render(&tables(run), palette))
                 }
-                (filter(palette))
-                @for (index, (run, figures)) in report.current().zip(&gallery.runs).enumerate() {
-                    section id={ "run" (index) } {
-                        h2 { (printable(&run.title())) }
-                        @for drawn in figures { (figure(drawn)) }
-                        (render(&tables(run), palette))
-                    }
-                }
-                @if !gallery.history.is_empty() {
-                    section #history {
-                        h2 { "History" }
-                        @for drawn in &gallery.history { (figure(drawn)) }
-                    }
+            }
+            @if !gallery.history.is_empty() {
+                section #history {
+                    h2 { "History" }
+                    @for drawn in &gallery.history { (figure(drawn)) }
                 }
             }
         }
     };
-    page.into_string() + "\n"
+    page.into_string() + "</html>\n"
 }
 
 fn tables(run: &Run) -> Vec<Block> {
     let mut blocks = section::evidence(run);
     let (targets, is_measured) = targets::table(Some(run));
-    if is_measured && run.kind == Kind::Measurement {
+    if is_measured && run.kind == RunKind::Measurement {
         blocks.extend(headed("Targets", targets));
     }
     blocks.extend(headed("Exact values", cells::exact(run)));

@@ -3,25 +3,15 @@
 use crate::compare::Group;
 use crate::words::{count, printable};
 use itertools::Itertools;
-use tidbench_results::{Cell, Origin, Results};
+use tidbench_results::{Cell, Origin, Results, RunKind};
 
 /// The length at which commits are commonly abbreviated.
 const SHORT_COMMIT: usize = 10;
 
-/// The question that a run answers, in the order that a page presents them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Gate,
-    Advice,
-    Measurement,
-    Check,
-    Probe,
-}
-
 #[derive(Debug)]
 pub struct Run {
     pub results: Results,
-    pub kind: Kind,
+    pub kind: RunKind,
     /// How many shards were joined to make it.
     pub parts: usize,
 }
@@ -29,20 +19,7 @@ pub struct Run {
 impl Run {
     pub fn new(mut results: Results, parts: usize) -> Self {
         results.cells = results.cells.into_iter().unique_by(|cell| cell.key.clone()).collect();
-        let any = |test: fn(&Cell) -> bool| results.cells.iter().any(test);
-        let verb = results.run.command.split_whitespace().nth(1);
-        let kind = if any(|cell| cell.verdict.is_some()) || verb == Some("gate") {
-            Kind::Gate
-        } else if results.recommended.is_some() || verb == Some("advise") {
-            Kind::Advice
-        } else if any(|cell| cell.hazard.is_some()) {
-            Kind::Check
-        } else if any(is_probe) && !any(is_measurement) {
-            Kind::Probe
-        } else {
-            Kind::Measurement
-        };
-        Self { results, kind, parts }
+        Self { kind: results.kind(), results, parts }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &Cell> + Clone {
@@ -52,7 +29,7 @@ impl Run {
     /// The cells that rank strategies. A gate's are left out: it pairs base with head, and not one
     /// strategy with another.
     pub fn measurements(&self) -> impl Iterator<Item = &Cell> + Clone {
-        self.cells().filter(|cell| self.kind != Kind::Gate && is_measurement(cell))
+        self.cells().filter(|cell| self.kind != RunKind::Gate && is_measurement(cell))
     }
 
     pub fn groups(&self) -> Vec<Group<'_>> {
@@ -81,12 +58,12 @@ impl Run {
 
     pub fn title(&self) -> String {
         let what = match self.kind {
-            Kind::Gate => "Gate",
-            Kind::Advice => "Advice",
-            Kind::Measurement if self.is_of_plugins() => "Measurements of plug-ins",
-            Kind::Measurement => "Measurements",
-            Kind::Check => "Hazards",
-            Kind::Probe => "GPU probes",
+            RunKind::Gate => "Gate",
+            RunKind::Advice => "Advice",
+            RunKind::Measurement if self.is_of_plugins() => "Measurements of plug-ins",
+            RunKind::Measurement => "Measurements",
+            RunKind::Check => "Hazards",
+            RunKind::Probe => "GPU probes",
         };
         let gpu = self.results.machine.gpu.iter().map(|gpu| format!(", {gpu}")).join("");
         format!("{what} on {}{gpu}", self.hardware())

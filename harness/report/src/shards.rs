@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use tidbench_results::{Results, Shard};
 
-/// The runs in `files`, and warnings about what is missing or repeated.
+/// The runs in `files`, and warnings about what is repeated or kept apart.
 pub fn join(files: Vec<Results>) -> Result<(Vec<Run>, Vec<String>), Error> {
     let (mut runs, mut warnings) = (Vec::<Run>::new(), Vec::new());
     let mut split = BTreeMap::<_, Vec<(u32, Results)>>::new();
@@ -52,9 +52,8 @@ fn join_selection(
     let missing = total as usize - present.len();
     if missing > 0 {
         let which = few((1..=total).filter(|index| !present.contains(index)).map(name), missing);
-        warnings.push(format!(
-            "Missing shards: {which}. `tidbench report` joins shards of one commit and selection."
-        ));
+        let gap = format!("missing shards: {which}; only those of one commit and selection join");
+        shards.iter_mut().for_each(|(_, file)| file.unjudged.push(gap.clone()));
     }
 
     let machines = shards.into_iter().into_group_map_by(|(_, file)| hardware(file));
@@ -87,6 +86,7 @@ fn merge(
         groups.extend(shard.cells.iter().map(|cell| cell.key.group()));
         whole.cells.append(&mut shard.cells);
         whole.notes.append(&mut shard.notes);
+        whole.unjudged.append(&mut shard.unjudged);
         whole.machine.gpu = whole.machine.gpu.or(shard.machine.gpu);
         whole.run.started = whole.run.started.min(shard.run.started);
         whole.run.seconds += shard.run.seconds;
@@ -94,6 +94,7 @@ fn merge(
     }
     if parts > 1 {
         whole.notes = whole.notes.into_iter().unique().collect();
+        whole.unjudged = whole.unjudged.into_iter().unique().collect();
         whole.run.shard = None;
         whole.run.partial |= incomplete;
         for flag in [" --shard ", " --shard="] {

@@ -80,6 +80,9 @@ pub enum HazardKind {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
+    /// It does not apply to either side, or a rule excuses the head from it.
+    #[strum(serialize = "not compared")]
+    Skipped,
     /// No change beyond the threshold.
     Same,
     /// Only the head has the cell.
@@ -90,6 +93,9 @@ pub enum Verdict {
     Improved,
     /// The samples could not decide.
     Inconclusive,
+    /// Evidence that was asked for could not be had.
+    #[strum(serialize = "not judged")]
+    Unjudged,
     /// Worse by more than the threshold.
     Regressed,
 }
@@ -135,6 +141,10 @@ pub struct Cell {
     pub hazard: Option<HazardKind>,
     /// Whether the subject has the property. Absent when it could not be probed.
     pub holds: Option<bool>,
+    /// Lines to show as they are, such as the interleaving that led to a fault, or a backtrace.
+    pub explanation: Option<String>,
+    /// The hazard whose cell already reports the cause of this fault.
+    pub same_cause_as: Option<String>,
     /// A command that repeats the cell.
     pub repeat: Option<String>,
     /// Figures by name; see [`crate::metric`].
@@ -142,7 +152,10 @@ pub struct Cell {
     pub metrics: BTreeMap<String, Metric>,
     /// The gate's judgement: the gravest of `changes`.
     pub verdict: Option<Verdict>,
-    /// The gate's evidence.
+    /// What the gate compared: `status`, and the metrics that both sides had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
+    /// What each piece of the gate's evidence showed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
 }
@@ -159,9 +172,12 @@ impl Cell {
             oversubscribed: false,
             hazard: None,
             holds: None,
+            explanation: None,
+            same_cause_as: None,
             repeat: None,
             metrics: BTreeMap::new(),
             verdict: None,
+            evidence: Vec::new(),
             changes: Vec::new(),
         }
     }
@@ -176,8 +192,13 @@ impl Cell {
         self.metrics.get(metric).map(|m| m.value)
     }
 
-    /// Whether the cell makes its command exit with status 1.
+    /// Whether it failed in a way that it was not meant to.
     pub fn is_fault(&self) -> bool {
         self.status.is_failure() && !self.expected
+    }
+
+    /// Whether it should have had an answer, and has none.
+    pub fn is_unjudged(&self) -> bool {
+        self.verdict.map_or(self.status == Status::Unjudged, |verdict| verdict == Verdict::Unjudged)
     }
 }

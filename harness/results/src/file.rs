@@ -1,6 +1,6 @@
 //! Reading and writing the files that users keep.
 
-use crate::{FORMAT, Results};
+use crate::run::{FORMAT, Results};
 use serde::Deserialize;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -46,6 +46,16 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+/// A short name for `bytes` that is the same on every machine and in every release.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes.as_ref()))
+}
+
+/// The results file that a user means by `path`: that file, or the one in that folder.
+pub fn results_at(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(RESULTS) } else { path.into() }
+}
+
 /// Replaces `path` in one step, creating its folder: readers see the old file or the new, whole.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
     let write = || {
@@ -62,8 +72,9 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
 }
 
 impl Results {
-    /// Reads a results file.
+    /// Reads a results file, or the one in a folder.
     pub fn load(path: &Path) -> Result<Self, Error> {
+        let path = &results_at(path);
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,

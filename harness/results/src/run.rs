@@ -1,6 +1,6 @@
 //! A whole results file: the cells, and where and how they were measured.
 
-use crate::Cell;
+use crate::cell::Cell;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::ops::Not;
@@ -26,6 +26,9 @@ pub struct Results {
     /// Conclusions and caveats in words, from the command that measured.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// What was asked for and not judged, apart from the cells that say so themselves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unjudged: Vec<String>,
     /// The measurements.
     pub cells: Vec<Cell>,
 }
@@ -40,9 +43,42 @@ impl Results {
             run,
             recommended: None,
             notes: Vec::new(),
+            unjudged: Vec::new(),
             cells: Vec::new(),
         }
     }
+
+    /// The question that the run answers. Files that do not state it show it by their cells.
+    pub fn kind(&self) -> RunKind {
+        let any = |test: fn(&Cell) -> bool| self.cells.iter().any(test);
+        let verb = self.run.command.split_whitespace().nth(1);
+        match self.run.kind {
+            Some(kind) => kind,
+            None if verb == Some("gate") || any(|cell| cell.verdict.is_some()) => RunKind::Gate,
+            None if verb == Some("advise") || self.recommended.is_some() => RunKind::Advice,
+            None if any(|cell| cell.hazard.is_some()) => RunKind::Check,
+            None if self.cells.is_empty() || any(|cell| !cell.key.strategy.is_empty()) => {
+                RunKind::Measurement
+            }
+            None => RunKind::Probe,
+        }
+    }
+}
+
+/// The question that a run answers, in the order that a page presents them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunKind {
+    /// Did the head get worse?
+    Gate,
+    /// Which table suits a trace?
+    Advice,
+    /// How fast and how large is each table?
+    Measurement,
+    /// Is each table correct?
+    Check,
+    /// How does a GPU runtime behave?
+    Probe,
 }
 
 /// The machine of a run.
@@ -76,6 +112,8 @@ pub struct Build {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
+    /// See [`Results::kind`].
+    pub kind: Option<RunKind>,
     /// The command line, quoted for a shell.
     pub command: String,
     /// When it started, in RFC 3339 form and UTC.
@@ -90,7 +128,7 @@ pub struct Run {
     pub program: Option<String>,
     /// Which part of the selection this is.
     pub shard: Option<Shard>,
-    /// It was interrupted, and holds only the cells that had finished.
+    /// It did not finish, and holds only the cells that had finished.
     #[serde(skip_serializing_if = "Not::not")]
     pub partial: bool,
 }

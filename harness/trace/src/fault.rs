@@ -31,6 +31,11 @@ pub enum Fault {
          list whole decimal numbers, one per line, as `ls /proc/PID/task` prints them"
     )]
     NotAnId { line: usize, text: String },
+    #[error(
+        "its columns seem to hold different things, as those of `ps` do; keep the heading line so \
+         that the thread column can be found, or list only that: `ps -L -o tid= -p PID`"
+    )]
+    Columns,
     #[error("line {line}: {text:?} {why}; the trace is damaged, so copy or record it again")]
     Damaged { line: usize, text: String, why: &'static str },
 }

@@ -7,6 +7,7 @@
 
 mod event;
 mod fault;
+mod line;
 mod list;
 mod process;
 mod record;

@@ -3,7 +3,7 @@
 use crate::event::{Event, printable};
 use crate::fault::excerpt;
 use crate::process::Thread;
-use crate::trace::Line;
+use crate::line::Line;
 use crate::{Fault, Process, Source, Trace};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};

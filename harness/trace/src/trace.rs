@@ -2,7 +2,7 @@
 
 use crate::event::{MAGIC, VERSION};
 use crate::fault::excerpt;
-use crate::{Fault, LoadError, Process, list, replay};
+use crate::{Fault, LoadError, Process, line, list, replay};
 use std::cmp::Reverse;
 use std::path::Path;
 use tidbench_results::file::read_text;
@@ -28,14 +28,6 @@ pub enum Source {
     List,
 }
 
-/// A line that is neither blank nor a comment, trimmed.
-pub(crate) struct Line<'a> {
-    pub(crate) number: usize,
-    pub(crate) text: &'a str,
-    /// The file ends before this line does.
-    pub(crate) unfinished: bool,
-}
-
 impl Trace {
     /// Reads a recorded trace or a plain list of ids.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
@@ -59,18 +51,9 @@ impl Trace {
     }
 
     fn read(text: &str, max_threads: usize) -> Result<Self, Fault> {
-        let mut lines = (1..)
-            .zip(text.split_inclusive('\n'))
-            .map(|(number, raw)| Line {
-                number,
-                text: raw.trim(),
-                unfinished: !raw.ends_with('\n'),
-            })
-            .filter(|line| !line.text.is_empty() && !line.text.starts_with('#'))
-            .peekable();
+        let mut lines = line::lines(text).peekable();
         let Some(header) = lines.next_if(|line| line.text.starts_with(MAGIC)) else {
-            let processes = vec![list::read(lines, max_threads)?];
-            return Ok(Self { processes, source: Source::List });
+            return Ok(Self { processes: list::read(lines, max_threads)?, source: Source::List });
         };
         match header.text[MAGIC.len()..].split_whitespace().next().map(str::parse) {
             Some(Ok(VERSION)) => replay::read(lines, max_threads),

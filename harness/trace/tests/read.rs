@@ -163,3 +163,22 @@ fn the_example_traces_stay_readable() {
         assert_eq!((processes, busiest.threads_created(), busiest.peak_alive()), expected);
     }
 }
+
+#[test]
+fn ps_is_read_by_its_heading_and_refused_without_one() {
+    let ids = |text: &str| read(text).busiest().ids(Kernel).collect::<Vec<_>>();
+    let listing = "  PID   LWP TTY    TIME CMD\n 4100  4100 ?  00:00:01 my server\n 4100  4107 ?  00:00:00 pool\n";
+    assert_eq!(ids(listing), [4100, 4107]);
+    assert_eq!(ids(&format!("{listing} 12 12 ? 00:00:00 sh\n")), [4100, 4107]);
+    assert_eq!(ids("UID PID PPID LWP C\nroot 4100 1 4100 0\nroot 4100 1 4107 0"), [4100, 4107]);
+    for columns in ["4100 4100 0\n4100 4107 1\n", "4100 4100 3", "4100 3\n4107 12", "0 4100\n0 4107"] {
+        assert_eq!(columns.parse::<Trace>(), Err(Fault::Columns), "{columns}");
+    }
+    assert_eq!(ids("32766 300\n32767 301\n").len(), 4, "ls, after the kernel's ids wrapped");
+}
+
+#[test]
+fn bare_carriage_returns_end_lines() {
+    assert_eq!(read(&RECORDING.replace('\n', "\r")), read(RECORDING));
+    assert_eq!(read("# ids\r7\r8\r"), read("7\n8\n"));
+}

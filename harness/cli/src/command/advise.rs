@@ -1,11 +1,11 @@
 use crate::advice::{self, Wishes};
 use crate::exit::{Exit, Outcome};
 use crate::options::{DEFAULT_SEED, Out, Plugins};
-use crate::output::Draft;
+use crate::draft::{self, Draft};
 use crate::{Registry, worker};
 use tidbench_check::Options;
 use tidbench_measure::{Grid, Selection, Threads, pattern};
-use tidbench_results::{Cell, Origin};
+use tidbench_results::{Origin, RunKind};
 use tidbench_trace::Trace;
 
 #[derive(clap::Args)]
@@ -28,12 +28,16 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+    draft::produce(RunKind::Advice, &args.out, &[], |draft| advise(&args, registry, draft))
+}
+
+fn advise(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> Outcome {
     let trace = Trace::load(args.trace.as_ref()).map_err(Exit::bad_input)?;
     let (workers, listings) = worker::ours(&args.plugins)?;
     let axes = Grid {
         workload: advice::WORKLOADS.map(String::from).into(),
         pattern: vec![format!("{}{}", pattern::TRACE, args.trace)],
-        scheme: args.scheme,
+        scheme: args.scheme.clone(),
         threads: vec![Threads::Count(1)],
         ..Grid::default()
     };
@@ -43,24 +47,16 @@ pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
     let mut required = Options::new(DEFAULT_SEED, &[], &args.require).map_err(Exit::bad_input)?;
     required.hazards.clear();
 
-    let mut draft = Draft::begin(&args.out, DEFAULT_SEED)?;
+    draft.begin()?;
     draft.results.notes = advice::describe(&trace);
-    super::run::measure(&workers, &plan.groups, &mut draft)?;
+    super::run::measure(&workers, &plan.groups, draft)?;
     let mut tables = super::check::candidates(registry, &args.plugins)?;
     tables.retain(|table| table.origin() != Origin::Specimen);
     draft.results.cells.extend(super::check::check(&tables, required, &args.plugins)?);
-    // A table that lacks a wished-for property is ruled out, not faulty.
-    let is_fault = |cell: &Cell| cell.hazard.is_none() && cell.is_fault();
-    if tidbench_child::interrupted() {
-        return draft.finish(is_fault);
+    if !tidbench_child::interrupted() {
+        let advice = advice::choose(&draft.results.cells, &Wishes { max_bytes: args.max_bytes });
+        draft.results.notes.extend(advice.reasons);
+        draft.results.recommended = advice.strategy;
     }
-    let advice = advice::choose(&draft.results.cells, &Wishes { max_bytes: args.max_bytes });
-    draft.results.notes.extend(advice.reasons);
-    draft.results.recommended = advice.strategy.clone();
-    draft.finish(is_fault)?;
-    advice.strategy.map(drop).ok_or_else(|| {
-        Exit::cannot_measure(
-            "no table meets every condition; loosen --max-bytes or --require, or name a --scheme",
-        )
-    })
+    Ok(())
 }

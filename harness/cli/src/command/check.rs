@@ -1,14 +1,18 @@
 use crate::Registry;
 use crate::exit::{Exit, Outcome};
 use crate::options::{DEFAULT_SEED, Out, Plugins};
-use crate::output::Draft;
+use crate::draft::{self, Draft};
 use crate::progress::Bar;
 use crate::worker::{self, Role};
+use std::path::PathBuf;
 use tidbench_check::{Candidate, Options};
-use tidbench_results::{Cell, Origin, names};
+use tidbench_results::{Cell, Origin, RunKind, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Plug-ins to check, as with --plugin
+    #[arg(value_name = "LIB.so")]
+    files: Vec<PathBuf>,
     /// Tables to check [default: the plug-ins if there are any, otherwise all but the peers, and the
     /// signal ring]
     #[arg(long, value_delimiter = ',')]
@@ -31,7 +35,12 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+pub(super) fn run(mut args: Args, registry: fn() -> Registry) -> Outcome {
+    args.plugins.paths.append(&mut args.files);
+    draft::produce(RunKind::Check, &args.out, &[], |draft| check_selection(&args, registry, draft))
+}
+
+fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> Outcome {
     let (_, listings) = worker::ours(&args.plugins)?;
     let mut tables = candidates(registry, &args.plugins)?;
     for name in &args.strategy {
@@ -53,14 +62,15 @@ pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
         options.hazards.clear();
     }
 
-    let mut draft = Draft::begin(&args.out, args.seed)?;
+    draft.results.run.seed = args.seed;
+    draft.begin()?;
     draft.results.cells = check(&tables, options, &args.plugins)?;
     let everything = named.is_empty() && args.hazard.is_empty();
     if everything || !of_ring.is_empty() {
         let wanted = |cell: &Cell| everything || of_ring.contains(&&cell.key.workload);
         draft.results.cells.extend(tidbench_gpu::hazards().into_iter().filter(wanted));
     }
-    draft.finish(Cell::is_fault)
+    Ok(())
 }
 
 /// Loads the plug-ins into this process, so call it only once a worker has survived that.
@@ -73,7 +83,7 @@ pub(super) fn check(
     mut options: Options,
     plugins: &Plugins,
 ) -> Outcome<Vec<Cell>> {
-    options.program = crate::output::program_name();
+    options.program = crate::program::name();
     options.plugin_words = plugins
         .paths
         .iter()
@@ -85,5 +95,5 @@ pub(super) fn check(
         bar.working_on(&cell.key);
         bar.step();
     });
-    checked.map_err(|e| Exit::cannot_measure(format_args!("cannot start a process: {e}")))
+    checked.map_err(|e| Exit::unjudged(format_args!("cannot start a process: {e}")))
 }

@@ -1,6 +1,7 @@
 use crate::exit::{Exit, Outcome};
 use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
-use crate::output::{self, Draft};
+use crate::draft::{self, Draft};
+use crate::terminal;
 use crate::progress::Bar;
 use crate::worker::{self, Role};
 use elf::{ElfStream, abi::PT_INTERP, endian::AnyEndian};
@@ -9,8 +10,8 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use tidbench_gate::{CannotGate, Comparison, Rules, Side, Source};
-use tidbench_measure::{Plan, Selection, Stop, Workers};
-use tidbench_results::{Key, Origin, Results, Shard, Verdict};
+use tidbench_measure::{Grid, Plan, Selection, Stop, Workers};
+use tidbench_results::{Key, Origin, Results, RunKind, Shard, file};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -49,12 +50,12 @@ enum Input {
 impl Input {
     fn open(side: &str, path: &Path) -> Outcome<Self> {
         let missing = |e| {
-            Exit::cannot_measure(format_args!(
+            Exit::unjudged(format_args!(
                 "there is no {side} to compare: cannot open {}: {e}",
                 path.display()
             ))
         };
-        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(File::open(path).map_err(missing)?)
+        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(File::open(file::results_at(path)).map_err(missing)?)
         else {
             return Ok(Self::Stored(Box::new(Results::load(path).map_err(Exit::bad_input)?)));
         };
@@ -76,6 +77,22 @@ impl Input {
         if let Self::Stored(results) = self { Some(results.run.seed) } else { None }
     }
 
+    fn stored_shard(&self) -> Option<Shard> {
+        if let Self::Stored(results) = self { results.run.shard } else { None }
+    }
+
+    /// Why stored results cannot stand for the `side`, when the gate judges `shard` or else everything.
+    fn gap(&self, side: &str, shard: Option<Shard>) -> Option<String> {
+        let Self::Stored(results) = self else { return None };
+        match results.run.shard.filter(|&stored| Some(stored) != shard) {
+            _ if results.run.partial => Some(format!("the {side} is a run that did not finish")),
+            Some(Shard { index, count }) => Some(format!(
+                "the {side} is only shard {index}/{count}; join the shards with `tidbench report`"
+            )),
+            None => None,
+        }
+    }
+
     /// `plugin` is the name under which a plug-in on either side is compared.
     fn side(
         &self,
@@ -84,7 +101,7 @@ impl Input {
         plugin: Option<&str>,
         instructions: Option<&Path>,
     ) -> Outcome<Side> {
-        let instructions = output::instructions(instructions)?;
+        let instructions = super::run::instructions(instructions)?;
         let (path, launcher) = match self {
             Self::Program(path) => {
                 (path, worker::launcher(path, Role::Measure, &select.plugins, None))
@@ -117,6 +134,7 @@ impl Input {
                     source: Source::Stored(cells),
                     build: results.build.clone(),
                     instructions,
+                    gap: None,
                 });
             }
         };
@@ -131,7 +149,7 @@ impl Input {
         };
         let (build, plan) =
             (workers.build().map_err(explain)?, workers.plan(selection).map_err(explain)?);
-        Ok(Side { source: Source::Live(workers, plan), build, instructions })
+        Ok(Side { source: Source::Live(workers, plan), build, instructions, gap: None })
     }
 }
 
@@ -158,7 +176,7 @@ impl Args {
             [self.select.seed, base.stored_seed(), head.stored_seed()].into_iter().flatten(),
         );
         if seeds.len() > 1 {
-            return Err(Exit::cannot_measure(
+            return Err(Exit::unjudged(
                 "the two sides have different seeds, and so different ids; measure both with one --seed",
             ));
         }
@@ -166,11 +184,39 @@ impl Args {
             base.side(&selection, &self.select, plugin, self.base_instructions.as_deref())?,
             head.side(&selection, &self.select, plugin, self.head_instructions.as_deref())?,
         ];
+        let same_shard = base.stored_shard().filter(|&shard| head.stored_shard() == Some(shard));
+        sides[0].gap = base.gap("base", self.select.shard.or(same_shard));
+        sides[1].gap = head.gap("head", self.select.shard.or(same_shard));
+        let keys = every_key(&head, &sides[1], &selection, plugin)?;
+        rules.check_budgets(&keys).map_err(Exit::bad_input)?;
+
+        let axes = &self.select.axes;
+        let mut named = [&axes.workload[..], &selection.axes.strategy].concat();
         if let Some(shard) = self.select.shard {
+            // What this shard lacks, another has.
+            named.clear();
             keep_shard(&mut sides, shard)?;
         }
         let [base, head] = sides;
-        Ok(Comparison { base, head, rules, seed: seeds.into_iter().next().unwrap_or(DEFAULT_SEED) })
+        let seed = seeds.into_iter().next().unwrap_or(DEFAULT_SEED);
+        Ok(Comparison { base, head, rules, seed, named, times_every_cell: !axes.workload.is_empty() })
+    }
+}
+
+/// The head's cells, with those of its suite that flags have left out: a rule for one of them is no slip.
+fn every_key(head: &Input, side: &Side, selection: &Selection, plugin: Option<&str>) -> Outcome<Vec<Key>> {
+    match (head, &side.source) {
+        (_, Source::Live(workers, plan)) => {
+            let axes = Grid { strategy: Vec::from_iter(plugin.map(String::from)), ..Grid::default() };
+            let whole = workers.plan(&Selection { suite: selection.suite.clone(), axes });
+            let whole = whole.map_err(|stop| Exit::of_worker(stop, Exit::BadInput))?;
+            let groups = plan.groups.iter().chain(&whole.groups);
+            Ok(groups.flat_map(|group| group.cells()).map(|(key, _)| key).collect())
+        }
+        (Input::Stored(results), Source::Stored(selected)) => {
+            Ok(selected.iter().chain(&results.cells).map(|cell| cell.key.clone()).collect())
+        }
+        _ => unreachable!("only stored results give a stored side"),
     }
 }
 
@@ -194,26 +240,28 @@ fn keep_shard([base, head]: &mut [Side; 2], shard: Shard) -> Outcome {
 }
 
 fn explain(why: CannotGate) -> Exit {
-    if why == CannotGate::Interrupted { Exit::Interrupted } else { Exit::cannot_measure(why) }
+    if why == CannotGate::Interrupted { Exit::Interrupted } else { Exit::unjudged(why) }
 }
 
 pub(super) fn run(args: Args) -> Outcome {
-    let comparison = args.comparison()?;
     if let Some(trials) = args.calibrate {
-        let found = comparison.calibrate(trials.get(), &Bar::new(0)).map_err(explain)?;
-        output::show(found);
+        terminal::show(args.comparison()?.calibrate(trials.get(), &Bar::new(0)).map_err(explain)?);
         return Ok(());
     }
-    let gpu = match &comparison.head.source {
-        Source::Live(workers, plan) => super::run::gpu_name(workers, plan)?,
-        Source::Stored(_) => None,
-    };
-    let mut draft = Draft::begin(&args.out, comparison.seed)?;
+    let inputs = [&args.base, &args.head, &args.base_instructions, &args.head_instructions];
+    let inputs = Vec::from_iter(inputs.into_iter().flatten().cloned());
+    draft::produce(RunKind::Gate, &args.out, &inputs, |draft| gate(&args, draft))
+}
+
+fn gate(args: &Args, draft: &mut Draft) -> Outcome {
+    let comparison = args.comparison()?;
+    if let Source::Live(workers, plan) = &comparison.head.source {
+        draft.results.machine.gpu = super::run::gpu_name(workers, plan)?;
+    }
+    (draft.results.run.seed, draft.results.build) = (comparison.seed, comparison.head.build.clone());
+    draft.begin()?;
     let outcome = comparison.run(&Bar::new(0)).map_err(explain)?;
-    draft.is_incomplete = outcome.incomplete.is_some();
     let results = &mut draft.results;
-    (results.cells, results.notes, results.build, results.machine.gpu) =
-        (outcome.cells, outcome.notes, comparison.head.build, gpu);
-    draft.finish(|cell| cell.verdict == Some(Verdict::Regressed))?;
-    outcome.incomplete.map(explain).map_or(Ok(()), Err)
+    (results.cells, results.notes, results.unjudged) = (outcome.cells, outcome.notes, outcome.unjudged);
+    Ok(())
 }

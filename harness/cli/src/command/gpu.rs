@@ -1,9 +1,9 @@
 use crate::exit::{Exit, Outcome};
-use crate::options::{DEFAULT_SEED, Out, Plugins};
-use crate::output::Draft;
+use crate::options::{Out, Plugins};
+use crate::draft::{self, Draft};
 use crate::worker::{self, Role};
 use tidbench_gpu::{DeviceKind, probe};
-use tidbench_results::Cell;
+use tidbench_results::RunKind;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Probe {
@@ -24,15 +24,19 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Outcome {
-    let mut draft = Draft::begin(&args.out, DEFAULT_SEED)?;
+    draft::produce(RunKind::Probe, &args.out, &[], |draft| probe(&args, draft))
+}
+
+fn probe(args: &Args, draft: &mut Draft) -> Outcome {
+    draft.begin()?;
     let launcher =
         worker::launcher(&worker::this_program(), Role::Probe, &Plugins::default(), None);
     let probe = match args.probe {
         Probe::Replay => probe::replay,
         Probe::Heap => probe::heap,
     };
-    let findings = probe(&launcher, args.device, probe::LIMITS).map_err(Exit::cannot_measure)?;
+    let findings = probe(&launcher, args.device, probe::LIMITS).map_err(Exit::unjudged)?;
     draft.results.machine.gpu = Some(findings.gpu).filter(|_| args.device != DeviceKind::Model);
     (draft.results.cells, draft.results.notes) = (findings.cells, findings.notes);
-    draft.finish(Cell::is_fault)
+    Ok(())
 }

@@ -1,6 +1,6 @@
 use crate::exit::Outcome;
 use crate::options::Plugins;
-use crate::{output, worker};
+use crate::{terminal, worker};
 use strum::VariantArray;
 use tidbench_gpu::{DeviceKind, Policy, Schedule};
 use tidbench_measure::{SUITES, pattern, workload};
@@ -13,10 +13,10 @@ pub(crate) struct Args {
 }
 
 fn section<N: ToString, A: ToString>(title: &str, rows: impl IntoIterator<Item = (N, A)>) {
-    output::show(format_args!("{title}\n"));
+    terminal::show(format_args!("{title}\n"));
     for (name, about) in rows {
         let line = format!("  {:<22} {}", name.to_string(), about.to_string());
-        output::show(line.replace(char::is_control, " ") + "\n");
+        terminal::show(line.replace(char::is_control, " ") + "\n");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod advise;
 mod check;
+mod completions;
 mod gate;
 mod gpu;
 mod list;
@@ -9,8 +10,16 @@ mod record;
 mod report;
 mod run;
 
-use crate::exit::Outcome;
+use crate::exit::{self, Outcome};
+use clap::CommandFactory;
 use crate::{Registry, worker};
+
+#[derive(clap::Parser)]
+#[command(name = "tidbench", version, about, long_about = None, after_help = exit::HELP)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -30,6 +39,8 @@ pub(crate) enum Command {
     Advise(advise::Args),
     /// Probe a GPU runtime
     Gpu(gpu::Args),
+    /// Print a script that completes commands and options in your shell
+    Completions(completions::Args),
     #[command(hide = true)]
     Worker(worker::Args),
 }
@@ -45,6 +56,7 @@ impl Command {
             Self::Record(args) => record::run(args),
             Self::Advise(args) => advise::run(args, registry),
             Self::Gpu(args) => gpu::run(args),
+            Self::Completions(args) => completions::run(args, Cli::command()),
             Self::Worker(args) => worker::run(args, registry),
         }
     }

@@ -16,6 +16,6 @@ pub(super) fn run(args: Args) -> Outcome {
     match tidbench_trace::record(&args.out, &args.command) {
         Ok(status) => tidbench_trace::exit_like(status),
         Err(e) if e.is_bad_usage() => Err(Exit::bad_input(e)),
-        Err(e) => Err(Exit::cannot_measure(e)),
+        Err(e) => Err(Exit::unjudged(e)),
     }
 }

@@ -1,14 +1,14 @@
 use crate::exit::{Exit, Outcome};
 use crate::options::Out;
-use crate::output;
+use crate::{draft, terminal};
 use itertools::Itertools;
 use std::path::PathBuf;
-use tidbench_report::Report;
+use tidbench_report::{Folder, Report};
 use tidbench_results::Results;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// One run, its shards, or runs of several commits
+    /// One run, its shards, or runs of several commits: results files, or the folders that hold them
     #[arg(required = true, value_name = "RESULTS.json")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -23,9 +23,15 @@ pub(super) fn run(args: Args) -> Outcome {
         args.files.iter().map(|path| Results::load(path)).try_collect().map_err(Exit::bad_input)?;
     let report = Report::new(files).map_err(Exit::bad_input)?;
     if args.targets {
-        output::show(report.targets());
+        terminal::show(report.targets());
         return Ok(());
     }
-    args.out.check()?;
-    output::report(&report, &args.out)
+    let mut folder = Folder::claim(&args.out.folder)?;
+    if let Some(joined) = report.joined() {
+        if let Some(earlier) = folder.results(&args.files)?.filter(|earlier| earlier != joined) {
+            folder.keep(&earlier)?;
+        }
+        folder.save(joined)?;
+    }
+    draft::present(&report, folder)
 }

@@ -1,18 +1,14 @@
 use crate::exit::{Exit, Outcome};
 use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
-use crate::output::{self, Draft};
+use crate::draft::{self, Draft};
 use crate::progress::Bar;
 use crate::worker;
 use itertools::Itertools;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 use tidbench_measure::{Group, Jobs, Plan, Workers};
-use tidbench_results::{Cell, Results, Status, file, metric};
-
-/// The most work that a kill without warning, such as a batch system's, can lose.
-const CHECKPOINT: Duration = Duration::from_secs(10);
+use tidbench_results::{Key, Metric, Results, RunKind, Status, metric};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,7 +21,12 @@ pub(crate) struct Args {
     select: Select,
 }
 
-pub(super) fn run(Args { out, instructions, select }: Args) -> Outcome {
+pub(super) fn run(args: Args) -> Outcome {
+    let inputs = args.instructions.as_slice();
+    draft::produce(RunKind::Measurement, &args.out, inputs, |draft| run_selection(&args, draft))
+}
+
+fn run_selection(Args { instructions, select, .. }: &Args, draft: &mut Draft) -> Outcome {
     let (workers, listings) = worker::ours(&select.plugins)?;
     let mut selection = select.selection("quick");
     if !selection.axes.strategy.is_empty() && !select.plugins.paths.is_empty() {
@@ -34,25 +35,50 @@ pub(super) fn run(Args { out, instructions, select }: Args) -> Outcome {
         selection.axes.strategy.extend(loaded.map(|listing| listing.name.clone()));
     }
     let mut plan = selection.plan(&listings).map_err(Exit::bad_input)?;
-    let mut instructions = output::instructions(instructions.as_deref())?;
+    let mut instructions = self::instructions(instructions.as_deref())?;
     let gpu = gpu_name(&workers, &plan)?;
 
     let seed = select.seed.unwrap_or(DEFAULT_SEED);
-    let mut draft = Draft::begin(&out, seed)?;
+    draft.results.run.seed = seed;
     draft.results.machine.gpu = gpu;
     draft.results.run.selection = Some(plan.digest(seed));
     draft.results.run.program = Some(program_digest(&select.plugins));
     draft.results.run.shard = select.shard;
     select.shard.inspect(|&shard| plan.keep(shard));
-    resume(&mut draft.results, &mut plan, &out);
+    draft.begin()?;
+    let done = HashSet::<_>::from_iter(draft.results.cells.iter().map(|cell| cell.key.group()));
+    plan.groups.retain(|group| !done.contains(&group.key));
 
-    measure(&workers, &plan.groups, &mut draft)?;
+    measure(&workers, &plan.groups, draft)?;
     for cell in draft.results.cells.iter_mut().filter(|cell| cell.status == Status::Ok) {
         cell.metrics.extend(
             instructions.remove(&cell.key).map(|count| (metric::INSTRUCTIONS.into(), count)),
         );
     }
-    draft.finish(Cell::is_fault)
+    // Our own tables' figures must not make it look as if the user's had been measured.
+    for name in worker::loaded(&listings, &select.plugins) {
+        let mut cells = draft.results.cells.iter().filter(|cell| cell.key.strategy == name);
+        if select.shard.is_none() && cells.all(|cell| cell.status == Status::Unsupported) {
+            draft.results.unjudged.push(format!("{name} was not measured in any selected cell"));
+        }
+    }
+    Ok(())
+}
+
+/// The instruction counts in a results file that the `instructions` benchmark wrote.
+pub(super) fn instructions(path: Option<&Path>) -> Outcome<HashMap<Key, Metric>> {
+    let Some(path) = path else { return Ok(HashMap::new()) };
+    let cells = Results::load(path).map_err(Exit::bad_input)?.cells.into_iter();
+    let counts = HashMap::from_iter(
+        cells.filter_map(|mut cell| Some((cell.key, cell.metrics.remove(metric::INSTRUCTIONS)?))),
+    );
+    if counts.is_empty() {
+        return Err(Exit::unjudged(format_args!(
+            "{} has no instruction counts; is valgrind installed?",
+            path.display()
+        )));
+    }
+    Ok(counts)
 }
 
 /// Adds the groups' cells to the draft, until done or interrupted.
@@ -66,9 +92,7 @@ pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) ->
         };
         draft.results.cells.extend(cells);
         bar.step();
-        if draft.unsaved_for() > CHECKPOINT {
-            draft.save(true)?;
-        }
+        draft.checkpoint()?;
     }
     Ok(())
 }
@@ -83,7 +107,7 @@ pub(super) fn gpu_name(workers: &Workers, plan: &Plan) -> Outcome<Option<String>
     let name = |device: &str| {
         workers
             .gpu_name(device.parse().map_err(Exit::bad_input)?)
-            .map_err(|stop| Exit::of_worker(stop, Exit::CannotMeasure))
+            .map_err(|stop| Exit::of_worker(stop, Exit::Unjudged))
     };
     let names: Vec<_> = devices.unique().map(name).try_collect()?;
     Ok((!names.is_empty()).then(|| names.join(", ")))
@@ -95,25 +119,4 @@ fn program_digest(plugins: &Plugins) -> String {
         path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok().hash(&mut hasher);
     }
     format!("{:016x}", hasher.finish())
-}
-
-/// Carries on from an unfinished run in the same folder, if it is the same run in every way.
-fn resume(results: &mut Results, plan: &mut Plan, out: &Out) {
-    let identity = |results: &Results| {
-        (
-            results.machine.clone(),
-            results.run.selection.clone(),
-            results.run.program.clone(),
-            results.run.shard,
-        )
-    };
-    let earlier = Results::load(&out.folder.join(file::RESULTS)).ok();
-    if let Some(earlier) =
-        earlier.filter(|earlier| earlier.run.partial && identity(earlier) == identity(results))
-    {
-        eprintln!("Resuming: {} cells are done.", earlier.cells.len());
-        let done = HashSet::<_>::from_iter(earlier.cells.iter().map(|cell| cell.key.group()));
-        plan.groups.retain(|group| !done.contains(&group.key));
-        *results = earlier;
-    }
 }

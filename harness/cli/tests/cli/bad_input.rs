@@ -52,5 +52,5 @@ fn a_missing_device_is_not_replaced_by_the_model() {
     for line in ["run --workload dispatch --device hip", "gpu heap --device hip"] {
         assert!(desk.run(line, 3).stderr.contains("no hip device"));
     }
-    assert!(!desk.path("tidbench-out/results.json").exists());
+    assert_eq!(desk.results().cells, []);
 }

@@ -101,7 +101,7 @@ fn a_stored_base_counts_for_exact_figures_only() {
     assert!(
         desk.run("gate --base base.json --head head.json", 3)
             .stdout
-            .starts_with("Gate did not finish")
+            .starts_with("Gate not judged")
     );
     assert!(desk.run("gate --base absent.json --head tidbench", 3).stderr.contains("no baseline"));
 }

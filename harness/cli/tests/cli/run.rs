@@ -1,6 +1,5 @@
 use crate::Desk;
 use itertools::Itertools;
-use std::process::Stdio;
 use tidbench_results::{Origin, Results, Status};
 
 #[test]
@@ -81,17 +80,9 @@ fn shards_split_groups_and_report_joins_them() {
 #[test]
 fn an_interrupted_run_keeps_its_cells_leaves_no_child_and_resumes() {
     let desk = Desk::new();
-    // The table stops at id 50, and says so, for as long as a file exists.
-    desk.plugin("table.so", &["ON_GET=while (id == 50 && !access(\"hold\", F_OK)) { system(\"echo $PPID > draft; mv draft held\"); usleep(100000); }"]);
-    desk.write("hold", "");
     let line = "run --suite brief.toml --strategy array --plugin table.so --ids 10,100";
-    let mut run = desk.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while !desk.path("held").exists() {
-        assert_eq!(run.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    // SAFETY: a plain system call, on our own child.
-    unsafe { libc::kill(run.id() as i32, libc::SIGINT) };
+    let mut run = desk.start_held(line);
+    crate::send(libc::SIGINT, &run);
     assert_eq!(run.wait().unwrap().code(), Some(130));
     let worker = std::fs::read_to_string(desk.path("held")).unwrap();
     assert!(!std::path::Path::new("/proc").join(worker.trim()).exists());
@@ -111,7 +102,7 @@ fn an_interrupted_run_keeps_its_cells_leaves_no_child_and_resumes() {
 fn every_built_in_suite_is_valid_and_list_describes_every_axis() {
     let desk = Desk::new();
     for (suite, ..) in tidbench_measure::SUITES {
-        desk.run(&format!("run --suite {suite} --shard 100000/100000"), 0);
+        desk.run(&format!("run --suite {suite} --shard 100000/100000"), 3);
     }
     let list = desk.run("list", 0).stdout;
     for name in

@@ -17,6 +17,9 @@ enum { IDS = 8192 };
 #ifndef ON_CREATE
 #define ON_CREATE
 #endif
+#ifndef OWN_ONLY
+#define OWN_ONLY 0
+#endif
 #ifndef ON_LOAD
 #define ON_LOAD
 #endif
@@ -43,8 +46,16 @@ static void each(void *table, tidbench_visit visit, void *context) {
     }
 }
 
+static void **own(void *table) {
+    static uint64_t threads;
+    static _Thread_local uint64_t number;
+    if (!number) number = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
+    return number < IDS ? (void **)table + number : NULL;
+}
+
 const tidbench_table *tidbench_plugin(void) {
     static const tidbench_table table = {TIDBENCH_ABI, NAME, create, free, get, set, each, NULL};
+    static const tidbench_table own_only = {TIDBENCH_ABI, NAME, create, free, .own = own};
     ON_LOAD;
-    return &table;
+    return OWN_ONLY ? &own_only : &table;
 }

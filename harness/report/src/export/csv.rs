@@ -7,8 +7,8 @@ use crate::words::printable;
 use itertools::Itertools;
 use tidbench_results::Key;
 
-const OUTCOME: [&str; 8] =
-    ["origin", "status", "expected", "holds", "verdict", "modelled", "oversubscribed", "detail"];
+const OUTCOME: [&str; 9] =
+    ["origin", "status", "expected", "holds", "verdict", "modelled", "oversubscribed", "detail", "evidence"];
 
 pub fn export(report: &Report) -> String {
     let cells = || report.current().flat_map(|run| run.cells());
@@ -42,6 +42,7 @@ pub fn export(report: &Report) -> String {
                 flag(cell.key.is_modelled()),
                 flag(cell.oversubscribed),
                 cell.detail.clone(),
+                Some(cell.evidence.join(" ")),
             ];
             let words = cell.key.axes().map(|(_, value)| value).into_iter().chain(outcome);
             let mut row = source.to_vec();

@@ -2,13 +2,14 @@
 
 use super::named_cells;
 use crate::Report;
+use crate::run::Run;
 use crate::section::gate;
 use crate::words::printable;
 use itertools::Itertools;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;
-use tidbench_results::{Cell, Status, Verdict};
+use tidbench_results::{Cell, Conclusion, Status, Verdict};
 
 pub fn export(report: &Report) -> String {
     let mut xml = Writer::new_with_indent(Vec::new(), b' ', 0);
@@ -19,13 +20,13 @@ pub fn export(report: &Report) -> String {
 fn write(report: &Report, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").write_inner_content(|xml| {
-        for (run, cells) in report.current().zip(named_cells(report)) {
-            let count = |tag| {
-                cells.iter().filter(|(_, cell)| outcome(cell) == Some(tag)).count().to_string()
-            };
+        for (place, (run, cells)) in (1..).zip(report.current().zip(named_cells(report))) {
+            let mut cases = Vec::from_iter(cells.iter().map(|(name, cell)| case(run, name, cell)));
+            cases.extend(whole_run(run, place));
+            let count = |tag| cases.iter().filter(|case| case.tag == Some(tag)).count().to_string();
             let attributes = [
                 ("name", printable(&run.title())),
-                ("tests", cells.len().to_string()),
+                ("tests", cases.len().to_string()),
                 ("failures", count("failure")),
                 ("errors", count("error")),
                 ("skipped", count("skipped")),
@@ -34,7 +35,7 @@ fn write(report: &Report, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
             xml.create_element("testsuite")
                 .with_attributes(attributes.iter().map(|(name, value)| (*name, value.as_str())))
                 .write_inner_content(|xml| {
-                    cells.iter().try_for_each(|(name, cell)| case(xml, name, cell))
+                    cases.iter().try_for_each(|case| case.write(xml))
                 })?;
         }
         Ok(())
@@ -42,34 +43,61 @@ fn write(report: &Report, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
     Ok(())
 }
 
-/// The element that says why a case did not simply pass. Only what fails the command fails here.
-fn outcome(cell: &Cell) -> Option<&'static str> {
-    let fails = cell.verdict.map_or(cell.is_fault(), |verdict| verdict == Verdict::Regressed);
-    match (cell.status, cell.verdict) {
+struct Case {
+    class: String,
+    name: String,
+    /// The element that says why it did not simply pass.
+    tag: Option<&'static str>,
+    message: String,
+    repeat: Option<String>,
+}
+
+/// Only what fails the command fails here.
+fn case(run: &Run, name: &str, cell: &Cell) -> Case {
+    let fails = run.kind.is_failed_by(cell);
+    let tag = match (cell.status, cell.verdict) {
         (Status::Crashed | Status::Hung, _) if fails => Some("error"),
         _ if fails => Some("failure"),
-        (Status::Unsupported, _) => Some("skipped"),
-        (_, Some(Verdict::Inconclusive | Verdict::Added | Verdict::Removed)) => Some("skipped"),
-        _ => None,
+        (_, Some(Verdict::Same | Verdict::Improved) | None) if cell.status.is_judged() => None,
+        _ => Some("skipped"),
+    };
+    let word = gate::word(cell).unwrap_or(cell.status.to_string());
+    let changes =
+        gate::evidence(cell).map(|c| gate::describe(c).iter().filter(|s| !s.is_empty()).join(", "));
+    Case {
+        class: cell.key.workload.clone(),
+        name: name.into(),
+        tag,
+        message: [word].into_iter().chain(changes).chain(cell.detail.clone()).join("; "),
+        repeat: cell.repeat.clone().filter(|_| fails),
     }
 }
 
-fn case(xml: &mut Writer<Vec<u8>>, name: &str, cell: &Cell) -> io::Result<()> {
-    let class = printable(&cell.key.workload);
-    let case =
-        xml.create_element("testcase").with_attributes([("classname", &*class), ("name", name)]);
-    let Some(tag) = outcome(cell) else { return case.write_empty().map(drop) };
-    let word = cell.verdict.map_or(cell.status.to_string(), |verdict| verdict.to_string());
-    let changes =
-        gate::evidence(cell).map(|c| gate::describe(c).iter().filter(|s| !s.is_empty()).join(", "));
-    let message =
-        printable(&[word].into_iter().chain(changes).chain(cell.detail.clone()).join("; "));
-    case.write_inner_content(|xml| {
-        let reason = xml.create_element(tag).with_attribute(("message", message.as_str()));
-        match cell.repeat.as_ref().filter(|_| tag != "skipped") {
-            Some(repeat) => reason.write_text_content(BytesText::new(&printable(repeat))).map(drop),
-            None => reason.write_empty().map(drop),
-        }
+/// CI services show skipped cases as a pass, so a run that was not judged gets an error of its own.
+fn whole_run(run: &Run, place: usize) -> Option<Case> {
+    (run.results.conclusion() == Conclusion::Unjudged).then(|| Case {
+        class: "tidbench".into(),
+        name: format!("all of run {place} was judged"),
+        tag: Some("error"),
+        message: format!("not judged: {}", run.results.gaps().join("; ")),
+        repeat: None,
     })
-    .map(drop)
+}
+
+impl Case {
+    fn write(&self, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
+        let (class, message) = (printable(&self.class), printable(&self.message));
+        let attributes = [("classname", class.as_str()), ("name", self.name.as_str())];
+        let case = xml.create_element("testcase").with_attributes(attributes);
+        let Some(tag) = self.tag else { return case.write_empty().map(drop) };
+        case.write_inner_content(|xml| {
+            let reason = xml.create_element(tag).with_attribute(("message", message.as_str()));
+            match &self.repeat {
+                Some(repeat) => reason.write_text_content(BytesText::new(&printable(repeat))),
+                None => reason.write_empty(),
+            }
+            .map(drop)
+        })
+        .map(drop)
+    }
 }

@@ -3,7 +3,7 @@
 use super::draw::{Axis, Range, RangeRow, Ranges};
 use super::{Figure, Palette};
 use crate::run::Run;
-use crate::section::gate;
+use crate::section::{self, gate};
 use crate::units::percent;
 use crate::words::{self, clip};
 use itertools::Itertools;
@@ -50,7 +50,7 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     });
     Vec::from_iter(Figure::new(
         "changes",
-        &gate::verdict(run),
+        &section::headline(run).unwrap_or_default(),
         CAPTION,
         Vec::new(),
         panels.collect(),

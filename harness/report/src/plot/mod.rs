@@ -69,7 +69,7 @@ impl Gallery {
 }
 
 /// Workloads' and metrics' names come from files, so only their letters and digits reach a path.
-fn file_stem(name: &str) -> String {
+pub fn file_stem(name: &str) -> String {
     const MOST_CHARS: usize = 64;
     let name: String = name.to_ascii_lowercase().chars().take(MOST_CHARS).collect();
     let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -99,7 +99,7 @@ fn grid(
                 .push(entry.behind);
         }
         let cells = contest.groups.iter().flat_map(|group| &group.cells);
-        for cell in cells.filter(|cell| is_contender(cell) && cell.status != Status::Unsupported) {
+        for cell in cells.filter(|cell| is_contender(cell) && cell.status.is_judged()) {
             let record = records.entry((&cell.key.strategy, &contest.pattern)).or_default();
             record.gravest = record.gravest.max(Some(cell.status).filter(|_| !cell.expected));
             entered.entry(&cell.key.strategy).or_default().insert(&contest.workload);

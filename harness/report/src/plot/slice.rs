@@ -53,7 +53,7 @@ pub fn subtitle(setting: &Key) -> String {
 
 fn outcome(cell: &Cell, metric: &str) -> Option<Outcome> {
     match cell.status {
-        Status::Unsupported => None,
+        Status::Unsupported | Status::Unjudged => None,
         Status::Ok => figure(cell, metric)
             .map(|m| Outcome::Measured { y: m.value, interval: m.low.zip(m.high) }),
         status => Some(Outcome::GaveUp(status)),

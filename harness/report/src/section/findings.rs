@@ -3,7 +3,8 @@
 use super::rings;
 use crate::compare::{geometric_mean, side_of};
 use crate::ranking::Contest;
-use crate::run::{Kind, Run};
+use crate::run::{Run};
+use tidbench_results::RunKind;
 use crate::units::Unit;
 use crate::words::{self, count, distinct, few};
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use tidbench_results::metric::{BYTES, NS_PER_OP};
 use tidbench_results::{Origin, Status};
 
 pub fn sentences(run: &Run) -> Vec<String> {
-    if !matches!(run.kind, Kind::Measurement | Kind::Advice) {
+    if !matches!(run.kind, RunKind::Measurement | RunKind::Advice) {
         return Vec::new();
     }
     let groups = run.groups();

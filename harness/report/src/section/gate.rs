@@ -6,37 +6,34 @@ use crate::units::{Unit, percent_interval};
 use crate::words::{self, count};
 use itertools::Itertools;
 use std::cmp::Reverse;
-use tidbench_results::{Cell, Change, Verdict};
+use tidbench_results::{Cell, Change, Verdict, metric::NS_PER_OP};
 
 const HEADER: [&str; 7] = ["verdict", "cell", "metric", "base", "head", "change", "detail"];
 
-pub fn verdict(run: &Run) -> String {
-    let verdicts = run.cells().filter_map(|cell| cell.verdict).sorted_by_key(|v| Reverse(*v));
-    let tally = verdicts.dedup_with_count().collect_vec();
-    let has = |wanted: fn(Verdict) -> bool| tally.iter().any(|(_, verdict)| wanted(*verdict));
-    let outcome = if has(|verdict| verdict == Verdict::Regressed) {
-        "Gate failed"
-    } else if !has(|verdict| !matches!(verdict, Verdict::Added | Verdict::Removed)) {
-        "Gate compared nothing"
-    } else if run.results.run.partial {
-        "Gate did not finish"
-    } else {
-        "Gate passed"
-    };
-    match tally.iter().map(|(cells, verdict)| format!("{cells} {verdict}")).join(", ") {
-        tally if tally.is_empty() => format!("{outcome}."),
-        tally => format!("{outcome}: {tally}."),
-    }
+/// A cell's verdict in words. One that stayed the same says if its time was not compared.
+pub fn word(cell: &Cell) -> Option<String> {
+    let is_timed = cell.changes.iter().any(|change| change.metric == NS_PER_OP);
+    Some(match cell.verdict? {
+        Verdict::Same if !is_timed && cell.hazard.is_none() => "same but not timed".into(),
+        verdict => verdict.to_string(),
+    })
+}
+
+/// How many cells got each verdict, gravest first.
+pub fn tally(run: &Run) -> String {
+    let words = run.cells().filter_map(|cell| Some((Reverse(cell.verdict), word(cell)?))).sorted();
+    let tally = words.dedup_with_count().map(|(cells, (_, word))| format!("{cells} {word}"));
+    Some(tally.collect_vec().join(", ")).filter(|tally| !tally.is_empty()).unwrap_or("no cell was compared".into())
 }
 
 pub fn changes(run: &Run) -> Vec<Block> {
     let judged = run.cells().filter(|cell| cell.verdict.is_some());
     let (same, changed): (Vec<_>, Vec<_>) = judged
         .sorted_by_key(|cell| Reverse(cell.verdict))
-        .partition(|cell| cell.verdict == Some(Verdict::Same));
+        .partition(|cell| cell.verdict <= Some(Verdict::Same));
     let mut blocks =
         headed("Changed cells", Table::block(HEADER, changed.into_iter().flat_map(rows)));
-    let title = count(same.len(), "unchanged cell");
+    let title = count(same.len(), "other cell");
     let same = Table::block(HEADER, same.into_iter().flat_map(rows));
     blocks.extend(same.map(|table| Block::Folded(title, vec![table])));
     blocks
@@ -70,14 +67,15 @@ pub fn describe(change: &Change) -> [String; 5] {
 }
 
 fn rows(cell: &Cell) -> Vec<Row> {
-    let row = |verdict: Verdict, rest: [String; 5]| {
-        Row::of(&cell.key.strategy, [&[verdict.to_string(), words::name(cell)], &rest[..]].concat())
+    let row = |verdict: String, rest: [String; 5]| {
+        Row::of(&cell.key.strategy, [&[verdict, words::name(cell)], &rest[..]].concat())
     };
-    let mut rows = evidence(cell).map(|change| row(change.verdict, describe(change))).collect_vec();
+    let mut rows = evidence(cell).map(|change| row(change.verdict.to_string(), describe(change))).collect_vec();
     if rows.is_empty() {
         let mut rest: [String; 5] = Default::default();
+        rest[0] = cell.evidence.join(", ");
         rest[4] = cell.detail.clone().unwrap_or_default();
-        rows.extend(cell.verdict.map(|verdict| row(verdict, rest)));
+        rows.extend(word(cell).map(|word| row(word, rest)));
     }
     rows
 }

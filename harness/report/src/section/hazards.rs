@@ -5,7 +5,7 @@ use crate::run::Run;
 use crate::words::{self, count, distinct};
 use itertools::Itertools;
 use std::collections::HashMap;
-use tidbench_results::{Cell, HazardKind, Status};
+use tidbench_results::{Cell, Conclusion, HazardKind, Status};
 
 /// More subjects than this make a table too wide for a terminal.
 const MOST_COLUMNS: usize = 7;
@@ -42,7 +42,7 @@ impl<'a> Matrix<'a> {
             title,
             subjects: cells.iter().copied().unique_by(|cell| words::subject(&cell.key)).collect(),
             hazards: cells.iter().map(|cell| cell.key.workload.as_str()).unique().collect(),
-            cells: gravest.max_by_key(|_, cell| (cell.is_fault(), cell.status.is_failure())),
+            cells: gravest.max_by_key(|_, cell| (cell.is_fault(), cell.is_unjudged(), cell.status.is_failure())),
         }
     }
 
@@ -65,20 +65,19 @@ pub fn outcome(cell: &Cell) -> String {
 pub const KEY: &str = "Capitals fail the check. A failure in small letters is the one that a \
     specimen or policy exists to show, and - marks a hazard that does not apply.";
 
-pub fn verdict(run: &Run) -> String {
-    let subjects = |cells: &mut dyn Iterator<Item = &Cell>| {
-        cells.map(|c| words::subject(&c.key)).unique().collect_vec()
-    };
-    let faulty = subjects(&mut run.cells().filter(|cell| cell.is_fault()));
-    let expected = run.cells().filter(|cell| cell.status.is_failure() && cell.expected).count();
-    let faults = count(run.cells().filter(|cell| cell.is_fault()).count(), "fault");
-    let checked = count(subjects(&mut run.cells()).len(), "subject");
-    match (faulty.is_empty(), expected) {
-        (false, _) => {
-            format!("Check failed: {faults} in {}.", distinct(&faulty))
-        }
-        (true, 0) => format!("Check passed: no fault in {checked}."),
-        (true, _) => format!("Check passed: no fault in {checked}, beyond {expected} expected."),
+/// The faults that were found, and in which subjects.
+pub fn tally(run: &Run) -> String {
+    let faults = run.cells().filter(|cell| cell.is_fault()).collect_vec();
+    if !faults.is_empty() {
+        let faulty = distinct(faults.iter().map(|cell| words::subject(&cell.key)));
+        return format!("{} in {faulty}", count(faults.len(), "fault"));
+    }
+    let judged = run.cells().filter(|cell| cell.status.is_judged() || cell.holds.is_some());
+    let subjects = count(judged.map(|cell| words::subject(&cell.key)).unique().count(), "subject");
+    match run.cells().filter(|cell| cell.status.is_failure()).count() {
+        _ if run.results.conclusion() != Conclusion::Passed => "some hazards have no answer".into(),
+        0 => format!("no fault in {subjects}"),
+        expected => format!("no fault in {subjects}, beyond {expected} expected"),
     }
 }
 
@@ -90,12 +89,14 @@ pub fn blocks(run: &Run) -> Vec<Block> {
             matrix.subjects.chunks(columns).filter_map(|subjects| table(&matrix, subjects));
         blocks.extend(headed(matrix.title, tables));
     }
-    blocks.push(Block::Text(KEY.into()));
+    blocks.extend((!blocks.is_empty()).then(|| Block::Text(KEY.into())));
     let topic =
         |wanted: fn(&Cell) -> bool| run.cells().filter(move |c| wanted(c)).flat_map(explain);
     blocks.extend(headed("Failures", topic(Cell::is_fault)));
+    blocks.extend(headed("Not judged", topic(Cell::is_unjudged)));
     blocks.extend(headed("Expected failures", topic(|c| c.status.is_failure() && c.expected)));
-    let others = run.cells().filter(|cell| !cell.status.is_failure()).filter_map(|cell| {
+    let others = run.cells().filter(|cell| !cell.status.is_failure() && !cell.is_unjudged());
+    let others = others.filter_map(|cell| {
         let fields = [
             words::subject(&cell.key),
             cell.key.workload.clone(),

@@ -10,34 +10,53 @@ mod setbacks;
 mod winners;
 
 use crate::document::{Block, list};
-use crate::run::{Kind, Run, is_probe};
+use crate::run::{Run, is_probe};
+use crate::words::count;
+use itertools::Itertools;
+use tidbench_results::{Conclusion, RunKind};
 
 /// Up to this many cells are few enough to show one by one.
 const FEW_CELLS: usize = 80;
 
-/// The run's answer: its verdict, where it has one, and the conclusions of its command.
-pub fn lead(run: &Run) -> Vec<Block> {
-    let verdict = match run.kind {
-        Kind::Gate => Some(gate::verdict(run)),
-        Kind::Check => Some(hazards::verdict(run)),
-        Kind::Advice => Some(match &run.results.recommended {
-            Some(strategy) => format!("Recommended: {strategy}."),
-            None => "No strategy can be recommended.".into(),
-        }),
-        Kind::Measurement | Kind::Probe => setbacks::verdict(run),
+/// The run's conclusion in a sentence. Measurements that all went well need none.
+pub fn headline(run: &Run) -> Option<String> {
+    let conclusion = run.results.conclusion();
+    let outcome = match conclusion {
+        Conclusion::Failed => "failed",
+        Conclusion::Unjudged if run.results.run.partial => "did not finish",
+        Conclusion::Unjudged => "not judged",
+        Conclusion::Passed => "passed",
     };
-    let partial = "This run is partial: it holds only the cells that had finished.";
-    let partial = run.results.run.partial.then(|| Block::Text(partial.into()));
-    let notes = list(run.results.notes.iter().cloned());
-    verdict.map(Block::Verdict).into_iter().chain(partial).chain(notes).collect()
+    let failed = run.cells().filter(|cell| run.kind.is_failed_by(cell)).count();
+    let problem = match conclusion {
+        Conclusion::Failed => Some(format!("{} failed.", count(failed, "cell"))),
+        Conclusion::Unjudged => Some(format!("Run {outcome}.")),
+        Conclusion::Passed => None,
+    };
+    match (run.kind, &run.results.recommended) {
+        (RunKind::Gate, _) => Some(format!("Gate {outcome}: {}.", gate::tally(run))),
+        (RunKind::Check, _) => Some(format!("Check {outcome}: {}.", hazards::tally(run))),
+        (RunKind::Advice, Some(strategy)) => {
+            Some(problem.into_iter().chain([format!("Recommended: {strategy}.")]).join(" "))
+        }
+        (RunKind::Advice, None) => Some("No strategy can be recommended.".into()),
+        (RunKind::Measurement | RunKind::Probe, _) => problem,
+    }
+}
+
+/// The run's answer: its headline, what it did not judge, and the notes of its command.
+pub fn lead(run: &Run) -> Vec<Block> {
+    let gaps = run.results.gaps().into_iter().map(|gap| format!("Not judged: {gap}."));
+    let notes = list(gaps.chain(run.results.notes.iter().cloned()));
+    headline(run).map(Block::Verdict).into_iter().chain(notes).collect()
 }
 
 /// The tables behind the run's answer.
 pub fn evidence(run: &Run) -> Vec<Block> {
     match run.kind {
-        Kind::Gate => gate::changes(run),
-        Kind::Check => hazards::blocks(run),
-        Kind::Advice | Kind::Measurement | Kind::Probe => {
+        RunKind::Gate => gate::changes(run),
+        RunKind::Check => hazards::blocks(run),
+        RunKind::Advice | RunKind::Measurement | RunKind::Probe => {
             let is_narrow = run.results.cells.len() <= FEW_CELLS;
             let probes = cells::probes(run.cells().filter(|cell| is_probe(cell)));
             let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };

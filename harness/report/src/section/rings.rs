@@ -13,7 +13,7 @@ use tidbench_results::{Cell, Key, Status};
 /// The cells that ran with a pool and a batch.
 pub fn cells(run: &Run) -> impl Iterator<Item = &Cell> {
     let ran =
-        run.cells().filter(|cell| cell.hazard.is_none() && cell.status != Status::Unsupported);
+        run.cells().filter(|cell| cell.hazard.is_none() && cell.status.is_judged());
     ran.filter(|cell| cell.key.pool.is_some() && cell.key.batch.is_some())
 }
 

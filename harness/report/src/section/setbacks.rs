@@ -10,14 +10,6 @@ use tidbench_results::{Cell, Key, Origin, Status};
 /// Further reasons under one heading are folded.
 const MOST_REASONS: usize = 10;
 
-pub fn verdict(run: &Run) -> Option<String> {
-    match run.cells().filter(|cell| cell.is_fault()).count() {
-        _ if run.results.cells.is_empty() => Some("Nothing was measured.".into()),
-        0 => None,
-        faults => Some(format!("{} failed.", count(faults, "cell"))),
-    }
-}
-
 /// What peers cannot do is only counted, unless the run `is_narrow`.
 pub fn blocks(run: &Run, is_narrow: bool) -> Vec<Block> {
     let topic = |heading, wanted: &dyn Fn(&Cell) -> bool| {
@@ -27,6 +19,7 @@ pub fn blocks(run: &Run, is_narrow: bool) -> Vec<Block> {
         |cell: &Cell| !is_narrow && matches!(cell.origin, Origin::Peer | Origin::Floor);
     let is_unsupported = |cell: &Cell| cell.status == Status::Unsupported;
     let mut blocks = topic("Failures", &Cell::is_fault);
+    blocks.extend(topic("Not judged", &Cell::is_unjudged));
     blocks.extend(topic("Expected failures", &|cell| cell.status.is_failure() && cell.expected));
     blocks.extend(topic("Refusals", &|cell| cell.status == Status::Refused));
     blocks.extend(topic("Not measured", &|cell| is_unsupported(cell) && !is_beyond_peer(cell)));

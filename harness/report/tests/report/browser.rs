@@ -1,5 +1,6 @@
 //! The page in headless Chromium. `.ci/page` installs it and runs these.
 
+use tidbench_report::Folder;
 use crate::{report, samples};
 use serde_json::{Value, json};
 use std::fs;
@@ -39,7 +40,7 @@ fn the_page_works_on_a_phone_with_scripts_off() {
         samples::heap(),
         samples::awkward(),
     ];
-    report(files).write(folder.path()).unwrap();
+    Folder::claim(folder.path()).unwrap().publish(report(files).files()).unwrap();
     let seen = observe(&fs::read_to_string(folder.path().join("index.html")).unwrap());
 
     assert_eq!(seen["firstSection"], "Findings");

@@ -15,7 +15,7 @@ fn shard(index: u32, count: u32) -> Results {
 }
 
 fn joined(files: impl Into<Vec<Results>>) -> Option<Results> {
-    written(files).get("results.json").map(|json| serde_json::from_str(json).unwrap())
+    report(files).joined().cloned()
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn missing_and_repeated_shards_are_named() {
     (cut_short.run.partial, cut_short.cells) = (true, Vec::new());
     let shards = [cut_short, shard(1, 4), shard(3, 4)];
     let text = report(shards.clone()).summary();
-    assert_has(&text, "Missing shards: 2/4, 4/4.");
+    assert_has(&text, "missing shards: 2/4, 4/4;");
     assert_has(&text, "Repeated shards: 1/4.");
     let whole = joined(shards).unwrap();
     assert_eq!((whole.cells.len(), whole.run.partial), (4, true));
@@ -65,7 +65,7 @@ fn shards_from_different_processors_stay_apart() {
     second.machine.cpu = "Other CPU".into();
     let text = report([shard(1, 2), second.clone()]).summary();
     assert_has(&text, "2 kinds of machine");
-    assert!(!text.contains("Missing"));
+    assert!(!text.contains("missing"));
     assert_eq!(text.matches("Winners").count(), 2);
     assert_eq!(joined([shard(1, 2), second]), None);
 }

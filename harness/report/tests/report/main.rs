@@ -9,8 +9,6 @@ mod summary;
 mod targets;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 use tidbench_report::Report;
 use tidbench_results::Results;
 
@@ -18,18 +16,9 @@ fn report(files: impl Into<Vec<Results>>) -> Report {
     Report::new(files.into()).unwrap()
 }
 
-fn read(folder: &Path) -> BTreeMap<String, String> {
-    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
-    entries
-        .map(|e| (e.file_name().into_string().unwrap(), fs::read_to_string(e.path()).unwrap()))
-        .collect()
-}
-
 /// The files of the report, by name.
 fn written(files: impl Into<Vec<Results>>) -> BTreeMap<String, String> {
-    let folder = tempfile::tempdir().unwrap();
-    report(files).write(folder.path()).unwrap();
-    read(folder.path())
+    report(files).files().into_iter().collect()
 }
 
 /// The first line that holds `mark`, with each run of spaces as one.

@@ -1,9 +1,8 @@
 //! The plots, and the folder that they are written to.
 
 use crate::samples::{self, lookup, results};
-use crate::{read, report, written};
+use crate::written;
 use quick_xml::events::Event;
-use std::fs;
 use tidbench_results::{Metric, Origin};
 
 /// The text in an XML document, which must be well formed.
@@ -72,22 +71,6 @@ fn awkward_names_stay_text_and_inside_the_folder() {
     assert!(plots.len() > 3);
     plots.iter().for_each(|(_, svg)| assert!(text_of(svg).contains("onerror")));
     assert!(!files["index.html"].contains("<img"));
-}
-
-#[test]
-fn outdated_plots_go_and_nothing_else_does() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name| folder.path().join(name);
-    report([samples::check()]).write(folder.path()).unwrap();
-    fs::copy(path("hazards.svg"), path("kept.svg")).unwrap();
-    for name in ["overview.svg", "notes.txt", "results.json"] {
-        fs::write(path(name), "mine").unwrap();
-    }
-    report([samples::gate()]).write(folder.path()).unwrap();
-    let files = read(folder.path());
-    let plots = Vec::from_iter(files.keys().filter(|name| name.ends_with(".svg")));
-    assert_eq!(plots, ["changes.svg", "kept.svg", "overview.svg"]);
-    assert_eq!([&files["notes.txt"], &files["results.json"]], ["mine", "mine"]);
 }
 
 #[test]

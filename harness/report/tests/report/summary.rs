@@ -118,8 +118,8 @@ fn the_gate_leads_with_its_verdict_and_lists_only_changes() {
 #[test]
 fn a_gate_passes_only_if_it_compared_something() {
     let verdict = |cells| line(&report([results("gate", cells)]).summary(), "Gate");
-    assert_eq!(verdict(vec![]), "Gate compared nothing.");
-    assert_eq!(verdict(vec![judged("a", Verdict::Added, 1.0)]), "Gate compared nothing: 1 added.");
+    assert_eq!(verdict(vec![]), "Gate not judged: no cell was compared.");
+    assert_eq!(verdict(vec![judged("a", Verdict::Added, 1.0)]), "Gate not judged: 1 added.");
     assert_eq!(verdict(vec![judged("a", Verdict::Improved, 0.5)]), "Gate passed: 1 improved.");
 }
 

@@ -19,6 +19,10 @@ pub enum RecordError {
     NotPermitted(String),
     #[error("cannot write {0}: {1}; name a file that you can write")]
     Unwritable(PathBuf, io::Error),
+    #[error("{0} exists and is not a trace; move it, or name another file")]
+    NotATrace(PathBuf),
+    #[error("another tidbench is recording to {0}; wait for it, or name another file")]
+    Busy(PathBuf),
     #[error("the command ran to its end ({2}), but its trace {0} is cut off: {1}")]
     CutOff(PathBuf, io::Error, ExitStatus),
     #[error("cannot trace the command: {0}")]

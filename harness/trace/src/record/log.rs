@@ -2,8 +2,8 @@
 
 use super::RecordError;
 use crate::event::{Event, MAGIC, VERSION};
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Instant;
@@ -25,7 +25,26 @@ impl Log {
         let file = fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
             .and_then(|()| File::options().append(true).create(true).open(path))
             .map_err(|error| RecordError::Unwritable(path.into(), error))?;
+        if file.metadata()?.is_file() {
+            if let Err(TryLockError::WouldBlock) = file.try_lock() {
+                return Err(RecordError::Busy(path.into()));
+            }
+            let mut start = Vec::new();
+            File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+            if !MAGIC.as_bytes().starts_with(&start) {
+                return Err(RecordError::NotATrace(path.into()));
+            }
+        }
         Ok(Self { path: path.into(), file, existed, began: None, written: Ok(()) })
+    }
+
+    /// Copies the trace that the file holds to the first free name of the form `app.trace.1`.
+    fn keep_earlier(&self) -> io::Result<()> {
+        let mut names = (1..).map(|nth: u64| self.path.with_added_extension(nth.to_string()));
+        let kept = names.find(|name| name.symlink_metadata().is_err()).expect("they do not end");
+        fs::copy(&self.path, &kept)?;
+        let _ = writeln!(io::stderr(), "The earlier trace is kept as {kept:?}.");
+        Ok(())
     }
 
     pub(super) fn write(&mut self, event: Event) {
@@ -37,7 +56,8 @@ impl Log {
     fn append(&mut self, event: Event) -> io::Result<()> {
         if self.began.is_none() {
             // A pipe or a device cannot be emptied.
-            if self.file.metadata()?.is_file() {
+            if self.file.metadata()?.is_file() && self.file.metadata()?.len() > 0 {
+                self.keep_earlier()?;
                 self.file.set_len(0)?;
             }
             self.file.write_all(format!("{MAGIC} {VERSION}\n").as_bytes())?;

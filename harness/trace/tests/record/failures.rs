@@ -7,6 +7,7 @@ use std::process::Output;
 crate::tests![
     a_command_that_cannot_start_leaves_the_file_as_it_was,
     an_unwritable_trace_stops_the_command_from_running,
+    an_earlier_trace_is_kept_and_any_other_file_refused,
     a_full_disk_lets_the_command_finish,
     says_when_another_tracer_is_in_the_way,
 ];
@@ -27,9 +28,9 @@ fn a_command_that_cannot_start_leaves_the_file_as_it_was() {
         let out = Out::new();
         assert_fails(&out.record(command), 2, message);
         assert!(!out.path().exists());
-        fs::write(out.path(), "precious").unwrap();
+        fs::write(out.path(), "tidbench-trace 1\n").unwrap();
         assert_fails(&out.record(command), 2, message);
-        assert_eq!(fs::read(out.path()).unwrap(), b"precious");
+        assert_eq!(fs::read(out.path()).unwrap(), b"tidbench-trace 1\n");
     }
 }
 
@@ -39,6 +40,19 @@ fn an_unwritable_trace_stops_the_command_from_running() {
     let output = out.record(&["echo", "ran"]);
     assert_fails(&output, 2, "cannot write");
     assert_eq!(output.stdout, b"");
+}
+
+fn an_earlier_trace_is_kept_and_any_other_file_refused() {
+    let out = Out::new();
+    fs::write(out.path(), "precious").unwrap();
+    assert_fails(&out.record(&["true"]), 2, "is not a trace");
+    assert_eq!(fs::read(out.path()).unwrap(), b"precious");
+
+    fs::remove_file(out.path()).unwrap();
+    out.record(&["true"]);
+    let first = fs::read(out.path()).unwrap();
+    assert_fails(&out.record(&["false"]), 1, "The earlier trace is kept as");
+    assert_eq!(fs::read(out.path().with_added_extension("1")).unwrap(), first);
 }
 
 fn a_full_disk_lets_the_command_finish() {
