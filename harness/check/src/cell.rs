@@ -1,7 +1,8 @@
 //! From how a child ended to what the results say.
 
 use crate::child::Passed;
-use crate::hazard::{Finding, Outcome};
+use crate::finding::{Finding, Outcome};
+use crate::race::INTERRUPTION;
 use crate::{Candidate, Hazard, Options};
 use tidbench_child::Failure;
 use tidbench_results::{Cell, HazardKind, Key, Origin, Status};
@@ -14,23 +15,26 @@ pub(crate) fn judge(
     answer: Result<Outcome<Passed>, Failure>,
 ) -> Option<Cell> {
     let is_fault = hazard.kind == HazardKind::Fault;
-    let (status, detail) = match answer {
-        Ok(Ok(Passed { evidence, smallest_refused: Some(id) })) if is_fault => {
-            (Status::Refused, format!("it refused id {id} cleanly; {evidence}"))
-        }
-        Ok(Ok(passed)) => (Status::Ok, passed.evidence),
-        Ok(Err(Finding::NotProbed(why))) => (Status::Unsupported, why),
-        Ok(Err(Finding::Wrong(what))) => (Status::Wrong, what),
-        Err(Failure::Crashed(how) | Failure::OutOfMemory(how)) => (Status::Crashed, how),
-        Err(Failure::Hung(how)) => (Status::Hung, how),
-        Err(Failure::Machine(why)) => (Status::Unjudged, why),
-        Err(Failure::Interrupted) => return None,
+    let unjudged = |why| {
+        (Status::Unjudged, None, format!("{why}; `--skip {}` leaves this hazard out", hazard.name))
     };
-    let holds = (!is_fault && status != Status::Unsupported).then_some(status == Status::Ok);
-    let status = match status {
-        _ if is_fault || holds == Some(true) => status,
-        _ if options.requires(hazard) => Status::Wrong,
-        _ => Status::Unsupported,
+    let absent = if options.requires(hazard) { Status::Wrong } else { Status::Unsupported };
+    let (status, holds, detail) = match answer {
+        Ok(Ok(Passed { evidence, smallest_refused: Some(id) })) if is_fault => {
+            (Status::Refused, None, format!("it refused id {id} cleanly; {evidence}"))
+        }
+        Ok(Ok(passed)) => (Status::Ok, (!is_fault).then_some(true), passed.evidence),
+        Ok(Err(Finding::Lacks(why))) => (absent, Some(false), why),
+        Ok(Err(Finding::Unsupported(why))) => (absent, None, why),
+        Ok(Err(Finding::Unjudged(why))) | Err(Failure::Machine(why)) => unjudged(why),
+        Ok(Err(Finding::Wrong(what))) => (Status::Wrong, None, what),
+        Err(Failure::Crashed(how) | Failure::OutOfMemory(how)) if how.contains(INTERRUPTION) => {
+            (absent, Some(false), how)
+        }
+        Err(Failure::Crashed(how) | Failure::OutOfMemory(how)) => (Status::Crashed, None, how),
+        Err(Failure::Hung(how)) if how.contains(INTERRUPTION) => (absent, Some(false), how),
+        Err(Failure::Hung(how)) => (Status::Hung, None, how),
+        Err(Failure::Interrupted) => return None,
     };
     let key =
         Key { strategy: candidate.name().into(), workload: hazard.name.into(), ..Key::default() };
@@ -39,7 +43,9 @@ pub(crate) fn judge(
         hazard: Some(hazard.kind),
         holds,
         // A specimen has one flaw, so each fault is that flaw seen from another side.
-        expected: is_fault && failed && candidate.origin == Origin::Specimen,
+        expected: status.is_failure()
+            && !options.requires(hazard)
+            && candidate.origin == Origin::Specimen,
         repeat: failed.then(|| options.repeat(candidate, hazard)).flatten(),
         ..Cell::new(key, candidate.origin, status).because(detail.replace(char::is_control, " "))
     })

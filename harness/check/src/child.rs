@@ -1,13 +1,16 @@
 //! The child's side: one hazard on one candidate.
 
-use crate::hazard::{Finding, Heap, Outcome};
-use crate::probe::{BUDGET, Probe, audit_freed_memory};
+use crate::finding::{Finding, Outcome};
+use crate::hazard::Heap;
+use crate::probe::{Probe, audit_freed_memory};
+use crate::table::Mark;
 use crate::{Candidate, hazards, race};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 use std::{io, panic, process, thread};
 use tidbench_heap::{Meter, quarantine};
-use tidbench_results::{HazardKind, Origin};
+use tidbench_results::Origin;
 use tidstore::Id;
 
 #[derive(Serialize, Deserialize)]
@@ -15,6 +18,7 @@ pub(crate) struct Question {
     pub(crate) candidate: (String, Origin),
     pub(crate) hazard: String,
     pub(crate) seed: u64,
+    pub(crate) time_cap: Duration,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,14 +58,24 @@ fn answer(candidates: &[Candidate], question: Question) -> Outcome<Passed> {
         shared.conclude(outcome.and_then(|evidence| audit_freed_memory().map(|()| evidence)));
     })?;
 
-    let too_slow =
-        |_| Finding::NotProbed("the table is too slow to finish this hazard in time".into());
-    let mut evidence = concluded.recv_timeout(2 * BUDGET).map_err(too_slow)??;
-    if hazard.kind == HazardKind::Property && !probe.answers.has_accepted() {
-        return Err(Finding::NotProbed("the table refused every id".into()));
+    let too_slow = |_| {
+        Finding::Unjudged(format!(
+            "the table was still at work after {:?}, the most that a hazard gets",
+            question.time_cap
+        ))
+    };
+    let mut evidence = concluded.recv_timeout(question.time_cap).map_err(too_slow)??;
+    if !probe.answers.has_accepted() && !accepts_any_id(&probe) {
+        return Err(Finding::Unjudged("the table refused every id".into()));
     }
     if probe.was_cut_short() {
         evidence += "; time ran out before the rest";
     }
     Ok(Passed { evidence, smallest_refused: probe.answers.smallest_refused() })
+}
+
+/// A hazard may use only ids that a working table refuses.
+fn accepts_any_id(probe: &Probe) -> bool {
+    let accepts = |id| probe.table().set(id, Mark::nth(0)).is_some();
+    probe.about().by_id && (0..16).any(|power| accepts((1 << power) - 1))
 }

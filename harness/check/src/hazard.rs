@@ -1,7 +1,7 @@
-//! What a hazard is, and how one can end.
+//! What a hazard is.
 
+use crate::finding::Outcome;
 use crate::probe::Probe;
-use serde::{Deserialize, Serialize};
 use tidbench_results::HazardKind;
 
 /// One question about a table.
@@ -40,46 +40,4 @@ impl Hazard {
     pub(crate) const fn on(self, heap: Heap) -> Self {
         Self { heap, ..self }
     }
-}
-
-/// Why a table did not come through a hazard.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Finding {
-    /// It has the fault, or lacks the property.
-    Wrong(String),
-    /// The question could not be put.
-    NotProbed(String),
-}
-
-pub(crate) type Outcome<T = ()> = Result<T, Finding>;
-
-impl Finding {
-    /// Adds the circumstances of a wrong answer.
-    pub(crate) fn when(self, circumstances: impl std::fmt::Display) -> Self {
-        match self {
-            Self::Wrong(what) => Self::Wrong(format!("{what}, {circumstances}")),
-            not_probed => not_probed,
-        }
-    }
-}
-
-impl From<std::io::Error> for Finding {
-    fn from(error: std::io::Error) -> Self {
-        Self::NotProbed(format!("the system refused what this hazard needs: {error}"))
-    }
-}
-
-/// Returns [`Finding::Wrong`] with the message unless the condition holds.
-macro_rules! ensure {
-    ($holds:expr, $($message:tt)+) => {
-        if !$holds {
-            return Err($crate::hazard::Finding::Wrong(format!($($message)+)));
-        }
-    };
-}
-pub(crate) use ensure;
-
-/// Ends a hazard that does not apply unless `applies`.
-pub(crate) fn needs(applies: bool, otherwise: &str) -> Outcome {
-    if applies { Ok(()) } else { Err(Finding::NotProbed(otherwise.into())) }
 }

@@ -6,6 +6,7 @@
 mod candidate;
 mod cell;
 mod child;
+mod finding;
 mod hazard;
 mod hazards;
 mod options;

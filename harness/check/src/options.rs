@@ -3,8 +3,11 @@
 use crate::candidate::Interface;
 use crate::{Candidate, Hazard, hazards};
 use itertools::Itertools;
+use std::time::Duration;
 use tidbench_results::HazardKind;
 use tidbench_results::names::{UnknownName, find};
+
+const TIME_CAP: Duration = Duration::from_secs(120);
 
 /// Which hazards to run, and how to judge them.
 #[derive(Clone, Debug)]
@@ -15,6 +18,10 @@ pub struct Options {
     pub hazards: Vec<&'static Hazard>,
     /// Properties whose absence is a fault.
     pub required: Vec<&'static Hazard>,
+    /// Hazards to leave out, unless they are required.
+    pub skip: Vec<&'static Hazard>,
+    /// How long a hazard may go on before it ends as not judged.
+    pub time_cap: Duration,
     /// The program that repeat commands start with.
     pub program: String,
     /// What else a repeat command needs to find a plug-in, such as `--plugin` and its path.
@@ -40,9 +47,18 @@ impl Options {
                 _ => hazards.iter().map(hazard).try_collect()?,
             },
             required: required.iter().map(property).try_collect()?,
+            skip: Vec::new(),
+            time_cap: TIME_CAP,
             program: "tidbench".into(),
             plugin_words: Vec::new(),
         })
+    }
+
+    /// Leaves out the hazards that the user named with `--skip`.
+    pub fn skipping<S: AsRef<str>>(self, names: &[S]) -> Result<Self, UnknownName> {
+        let all = hazards().iter().copied();
+        let hazard = |name: &S| find("hazard", name.as_ref(), all.clone(), |known| known.name);
+        Ok(Self { skip: names.iter().map(hazard).try_collect()?, ..self })
     }
 
     pub(crate) fn requires(&self, hazard: &Hazard) -> bool {
@@ -52,7 +68,10 @@ impl Options {
     /// Each selected hazard once, in the usual order.
     pub fn selected(&self) -> impl Iterator<Item = &'static Hazard> {
         let asked = |hazard: &Hazard| self.hazards.iter().any(|asked| asked.name == hazard.name);
-        hazards().iter().copied().filter(move |hazard| asked(hazard) || self.requires(hazard))
+        let skipped = |hazard: &Hazard| self.skip.iter().any(|skipped| skipped.name == hazard.name);
+        let wanted =
+            move |hazard: &&Hazard| asked(hazard) && !skipped(hazard) || self.requires(hazard);
+        hazards().iter().copied().filter(wanted)
     }
 
     pub(crate) fn repeat(&self, candidate: &Candidate, hazard: &Hazard) -> Option<String> {

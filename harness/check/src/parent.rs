@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
-use tidbench_child::{Launcher, Limits, interrupted};
+use tidbench_child::{Failure, Launcher, Limits, interrupted};
 use tidbench_results::Cell;
 
 const LIMITS: Limits = Limits { stall: Duration::from_secs(2), memory: 2 << 30 };
@@ -24,7 +24,7 @@ const MOST_CHILDREN: usize = 4;
 ///
 /// # Errors
 ///
-/// A child process could not be started.
+/// A thread could not be started.
 pub fn run(
     launcher: &Launcher,
     candidates: &[Candidate],
@@ -42,16 +42,16 @@ pub fn run(
                 (young < cores && !interrupted()).then(|| waiting.next()).flatten()
             {
                 let finish = finish.clone();
-                scope.spawn(move || {
+                thread::Builder::new().spawn_scoped(scope, move || {
                     finish.send((job, ask(launcher, candidate, hazard, options))).is_ok()
-                });
+                })?;
                 running.push((job, Instant::now()));
             } else if running.is_empty() {
                 cells.sort_by_key(|&(job, _)| job);
                 return Ok(cells.into_iter().map(|(_, cell)| cell).collect());
             } else if let Ok((job, cell)) = finished.recv_timeout(HEAD_START / 50) {
                 running.retain(|&(other, _)| other != job);
-                cells.extend(cell?.inspect(&mut on_cell).map(|cell| (job, cell)));
+                cells.extend(cell.inspect(&mut on_cell).map(|cell| (job, cell)));
             }
         }
     })
@@ -62,12 +62,16 @@ fn ask(
     candidate: &Candidate,
     hazard: &Hazard,
     options: &Options,
-) -> io::Result<Option<Cell>> {
+) -> Option<Cell> {
     let question = Question {
         candidate: (candidate.name().into(), candidate.origin),
         hazard: hazard.name.into(),
         seed: options.seed,
+        time_cap: options.time_cap,
     };
-    let answer = launcher.spawn(LIMITS)?.ask(&question);
-    Ok(cell::judge(candidate, hazard, options, answer))
+    let answer = match launcher.spawn(LIMITS) {
+        Ok(mut child) => child.ask(&question),
+        Err(error) => Err(Failure::Machine(format!("no process could be started: {error}"))),
+    };
+    cell::judge(candidate, hazard, options, answer)
 }

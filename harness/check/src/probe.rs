@@ -2,7 +2,7 @@
 
 use crate::Candidate;
 use crate::candidate::{Interface, Purpose};
-use crate::hazard::{Finding, Outcome, needs};
+use crate::finding::{Finding, Outcome, needs};
 use crate::table::{Answers, Table};
 use fastrand::Rng;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,10 +12,8 @@ use std::time::{Duration, Instant};
 use tidbench_heap::{Meter, release_quarantined};
 use tidstore::subject::About;
 
-/// After this a hazard starts nothing new, so that a slow table is checked less and not for longer.
+/// After this a search for races starts nothing new.
 pub(crate) const BUDGET: Duration = Duration::from_secs(3);
-
-const OVERTIME: f64 = 1.75;
 
 pub(crate) struct Probe {
     candidate: Candidate,
@@ -95,11 +93,6 @@ impl Probe {
 
     pub(crate) fn in_time(&self) -> bool {
         self.within(1.0)
-    }
-
-    /// For a climb to a limit, which shows nothing unless it gets there: it may run past the budget.
-    pub(crate) fn in_overtime(&self) -> bool {
-        self.within(OVERTIME)
     }
 
     pub(crate) fn was_cut_short(&self) -> bool {

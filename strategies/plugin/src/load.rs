@@ -44,6 +44,12 @@ pub enum Problem {
     /// The dynamic loader rejected it.
     #[error("{0}; build it with -shared -fPIC, and link the libraries that it needs")]
     Library(String),
+    /// Its initial-exec thread-local variables do not fit in what glibc keeps for loaded libraries.
+    #[error(
+        "{0}; set GLIBC_TUNABLES=glibc.rtld.optional_static_tls=N, where N exceeds the bytes of its \
+         thread-local variables, or build it without the initial-exec TLS model"
+    )]
+    StaticTls(String),
     /// It lacks the entry point.
     #[error("it exports no symbol tidbench_plugin; define it, visibly, after including tidbench.h")]
     NoSymbol,
@@ -76,7 +82,10 @@ fn open(path: &Path) -> Result<Plugin, Problem> {
     // into an error here, not an exit at the first call.
     let library = unsafe { Library::open(Some(&file), RTLD_NOW | RTLD_LOCAL) }
         .map(ManuallyDrop::new)
-        .map_err(|error| Problem::Library(error.source().unwrap_or(&error).to_string()))?;
+        .map_err(|error| match error.source().unwrap_or(&error).to_string() {
+            message if message.contains("static TLS") => Problem::StaticTls(message),
+            message => Problem::Library(message),
+        })?;
     // SAFETY: the header gives the symbol this type.
     let exported = unsafe {
         let entry = library.get::<unsafe extern "C" fn() -> *const Exported>(c"tidbench_plugin");

@@ -11,6 +11,8 @@ use tidstore_plugin::{LoadError, Plugin};
 
 const BY_ID: &str = "-DEDIT=t.own = 0";
 const OWN_ONLY: &str = "-DEDIT=t.get = 0, t.set = 0, t.each = 0";
+const LARGE_STATIC_TLS: &str = "-DEDIT=static __thread volatile char large[1 << 20] \
+    __attribute__((tls_model(\"initial-exec\"))); large[0] = 1";
 const THREADS: usize = 4;
 
 fn build(folder: &Path, switch: &str) {
@@ -49,6 +51,7 @@ fn each_way_of_failing_to_load_names_its_cause() {
     for (switch, cause) in [
         ("-Dtidbench_plugin=other", "no symbol tidbench_plugin"),
         ("-DEDIT=undefined()", "undefined symbol: undefined"),
+        (LARGE_STATIC_TLS, "optional_static_tls"),
         ("-DEDIT=return 0", "returned NULL"),
         ("-DEDIT=t.abi = 2", "ABI 2, not 1"),
         ("-DEDIT=t.destroy = 0", "`destroy` is NULL"),

@@ -1,12 +1,16 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::{Script, Step};
 use crate::table::Mark;
 use tidbench_child::doing;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("after-refusal", "A refusal leaves the table broken for get, set, a visit or its destruction", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "after-refusal",
+    "A refusal leaves the table broken for get, set, a visit or its destruction",
+    run,
+);
 
 /// Past any limit on ids, and too large for an allocation that is sized by id.
 const HUGE: [Id; 5] = [1 << 40, 1 << 56, (1 << 61) + 1, 1 << 63, Id::MAX];
@@ -21,7 +25,7 @@ fn run(probe: &Probe) -> Outcome<String> {
         carry_on(probe, FEW, huge)?;
     }
     let table = probe.table();
-    let first_refused = (0..MOST_VALUES).take_while(|_| probe.within(0.5)).find(|&id| {
+    let first_refused = (0..MOST_VALUES).find(|&id| {
         doing(format_args!("setting id {id} after all below it"));
         table.set(id, Mark::nth(0)).is_none()
     });
@@ -36,7 +40,8 @@ fn run(probe: &Probe) -> Outcome<String> {
 /// Uses the table in every way after offering it `refused` on top of `count` dense ids.
 fn carry_on(probe: &Probe, count: Id, refused: Id) -> Outcome {
     let known = || (0..count + 2 * FEW).chain([refused]);
-    let offer = [Step::Set(refused), Step::Get(refused), Step::Set(refused), Step::Elsewhere, Step::Set(1)];
+    let offer =
+        [Step::Set(refused), Step::Get(refused), Step::Set(refused), Step::Elsewhere, Step::Set(1)];
     let script = Script::default().then((0..count).map(Step::Set)).then(offer).review(known());
     let script = script.clear([refused, 0, 1]).set([0]).set(count..count + 2 * FEW).review(known());
     script.set([refused]).run(probe)

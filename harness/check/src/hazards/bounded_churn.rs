@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Heap, Outcome, ensure, needs};
+use crate::finding::{Outcome, ensure_property, needs};
+use crate::hazard::{Hazard, Heap};
 use crate::probe::Probe;
 use crate::table::{Mark, Table};
 use crate::threads::with_crowd;
@@ -7,8 +8,12 @@ use tidbench_child::doing;
 use tidbench_heap::count;
 use tidstore::thread;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::property("bounded-churn", "Memory stops growing while waves of threads come and go with recycled ids", run).on(Heap::Metered);
+pub(super) const HAZARD: Hazard = Hazard::property(
+    "bounded-churn",
+    "Memory stops growing while waves of threads come and go with recycled ids",
+    run,
+)
+.on(Heap::Metered);
 
 const WAVE: usize = 40;
 /// The table is measured after each spell of this many waves. The first is for it to settle.
@@ -32,7 +37,7 @@ fn run(probe: &Probe) -> Outcome<String> {
     let growth = sizes.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
     // The median leaves out a one-off, yet a table that doubles grows in two of these three spells.
     let per_thread = growth.sorted().nth((SPELLS - 1) / 2).unwrap_or_default() / threads;
-    ensure!(
+    ensure_property!(
         per_thread < TOLERATED_BYTES,
         "it keeps {per_thread} bytes for each thread that has exited: {sizes:?} bytes after each {threads} threads, {WAVE} alive"
     );
@@ -42,10 +47,15 @@ fn run(probe: &Probe) -> Outcome<String> {
 
 fn wave(probe: &Probe, table: &Table) -> Outcome {
     let arrive = |member| Ok(count(|| table.own(Mark::nth(member))));
-    with_crowd([None; WAVE], arrive, |_| Ok(()), |_| {
-        if probe.about().own_by_id && probe.about().remove {
-            count(|| table.clear(thread::id()));
-        }
-        Ok(())
-    })
+    with_crowd(
+        [None; WAVE],
+        arrive,
+        |_| Ok(()),
+        |_| {
+            if probe.about().own_by_id && probe.about().remove {
+                count(|| table.clear(thread::id()));
+            }
+            Ok(())
+        },
+    )
 }

@@ -1,11 +1,15 @@
-use crate::hazard::{Hazard, Outcome, needs};
+use crate::finding::{Outcome, needs};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::Script;
 use itertools::iproduct;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("clear-and-set", "A cleared id comes back, cannot be set again, or takes another with it", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "clear-and-set",
+    "A cleared id comes back, cannot be set again, or takes another with it",
+    run,
+);
 
 const COUNTS: [Id; 3] = [3, 48, 700];
 /// The larger strides make ids collide in a map that hashes them weakly.

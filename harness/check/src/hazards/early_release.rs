@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::table::Mark;
 use crate::threads::{Stage, at_exit, builder, join, settle, with_crowd};
@@ -7,8 +8,11 @@ use std::thread;
 use tidbench_child::doing;
 use tidstore::thread::recycle_ids;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("early-release", "A dying thread still uses the slot that a new thread has been given", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "early-release",
+    "A dying thread still uses the slot that a new thread has been given",
+    run,
+);
 
 const NEWCOMERS: usize = 4;
 
@@ -31,7 +35,8 @@ fn overlap(probe: &Probe, stage: Stage) -> Outcome {
         meeting.wait();
         let found = own(1);
         meeting.wait();
-        let shared = found?.is_some_and(|mark| newcomers.lock().is_ok_and(|all| all.contains(&Some(mark))));
+        let shared =
+            found?.is_some_and(|mark| newcomers.lock().is_ok_and(|all| all.contains(&Some(mark))));
         ensure!(!shared, "a new thread and a dying one share a slot");
         Ok(())
     };
@@ -42,9 +47,11 @@ fn overlap(probe: &Probe, stage: Stage) -> Outcome {
         Ok(())
     };
     // Either side's failure would leave the other waiting, so it concludes the hazard at once.
-    let decisive = |outcome: Outcome| outcome.inspect_err(|finding| probe.conclude(Err(finding.clone())));
+    let decisive =
+        |outcome: Outcome| outcome.inspect_err(|finding| probe.conclude(Err(finding.clone())));
     thread::scope(|scope| {
-        let exit = builder().spawn_scoped(scope, || decisive(at_exit(stage, || own(0).map(drop), dying)))?;
+        let exit = builder()
+            .spawn_scoped(scope, || decisive(at_exit(stage, || own(0).map(drop), dying)))?;
         meeting.wait();
         decisive(with_crowd([None; NEWCOMERS], |member| own(2 + member), let_it_look, |_| Ok(())))?;
         join(exit)

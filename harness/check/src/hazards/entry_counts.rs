@@ -1,11 +1,15 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::Script;
 use itertools::Itertools;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("entry-counts", "Values go missing when their number passes a power of two, up to 2^16", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "entry-counts",
+    "Values go missing when their number passes a power of two, up to 2^16",
+    run,
+);
 
 const LARGEST_POWER: u32 = 16;
 const MOST: usize = (1 << LARGEST_POWER) + 1;

@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Heap, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::{Hazard, Heap};
 use crate::probe::Probe;
 use crate::table::{Mark, on_drop};
 use crate::threads::with_crowd;
@@ -27,8 +28,10 @@ fn run(probe: &Probe) -> Outcome<String> {
     doing(format_args!("{THREADS} threads fill {TABLES} tables and exit"));
     let tables = iter::repeat_with(|| probe.own_table()).take(TABLES).collect_vec();
     let mark = |table, thread| Mark::nth(table * THREADS + thread);
-    let arrive = |thread| Ok(std::array::from_fn(|table| tables[table].own(mark(table, thread)).is_some()));
-    let accepted: Vec<[bool; TABLES]> = with_crowd([None; THREADS], arrive, |all| Ok(all.to_vec()), |_| Ok(()))?;
+    let arrive =
+        |thread| Ok(std::array::from_fn(|table| tables[table].own(mark(table, thread)).is_some()));
+    let accepted: Vec<[bool; TABLES]> =
+        with_crowd([None; THREADS], arrive, |all| Ok(all.to_vec()), |_| Ok(()))?;
     let early = dropped();
 
     // `each` need not show a plug-in's own slots.
@@ -38,12 +41,21 @@ fn run(probe: &Probe) -> Outcome<String> {
         let seen = if visible { table.entries(THREADS) } else { Vec::new() };
         for thread in (0..THREADS).filter(|&thread| accepted[thread][index]) {
             let mark = mark(index, thread);
-            ensure!(!early.contains(&mark), "a value was dropped when its thread exited, before the final walk");
+            ensure!(
+                !early.contains(&mark),
+                "a value was dropped when its thread exited, before the final walk"
+            );
             let shown = seen.iter().any(|&(_, seen)| seen == mark);
-            ensure!(shown || !visible, "the final walk missed an exited thread's value, with {index} of {TABLES} tables destroyed");
+            ensure!(
+                shown || !visible,
+                "the final walk missed an exited thread's value, with {index} of {TABLES} tables destroyed"
+            );
         }
     }
     let dropped = dropped();
-    ensure!(dropped.iter().all(|mark| mark.number().is_some()) && dropped.iter().all_unique(), "a value was dropped twice");
+    ensure!(
+        dropped.iter().all(|mark| mark.number().is_some()) && dropped.iter().all_unique(),
+        "a value was dropped twice"
+    );
     Ok(format!("{TABLES} tables keep exited threads' values until each is destroyed"))
 }

@@ -1,10 +1,14 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::race::Act::{Grow, Read};
 use crate::race::{self, Intruder, Layout, OwnAct};
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("growth-race", "A read goes wrong while another thread makes the table grow", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "growth-race",
+    "A read goes wrong while another thread makes the table grow",
+    run,
+);
 
 fn run(probe: &Probe) -> Outcome<String> {
     let layouts = [&Layout::growing(probe)[..], &[Layout::empty()]].concat();

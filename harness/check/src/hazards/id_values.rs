@@ -1,10 +1,14 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::{Script, ascend};
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("id-values", "An id near a power of two, up to 2^64, is mishandled by get, set or a visit", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "id-values",
+    "An id near a power of two, up to 2^64, is mishandled by get, set or a visit",
+    run,
+);
 
 /// At 2^64 these wrap round to the largest ids and the smallest.
 fn around(power: u32) -> [Id; 4] {

@@ -1,11 +1,15 @@
-use crate::hazard::{Hazard, Outcome, needs};
+use crate::finding::{Outcome, needs};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::Script;
 use itertools::Itertools;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("kernel-ids", "Kernel thread ids, which reach 4,194,303, are lost or confused", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "kernel-ids",
+    "Kernel thread ids, which reach 4,194,303, are lost or confused",
+    run,
+);
 
 /// One past the largest id that Linux gives.
 const PID_LIMIT: Id = 1 << 22;

@@ -1,19 +1,24 @@
-use crate::hazard::{Hazard, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::table::{Held, Mark};
 use crate::threads::{PAST_THE_LIMIT, settle, still_holds, with_crowd};
 use std::iter;
 use tidbench_child::doing;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("live-limit", "Slots are shared, lost or moved once enough threads are alive together", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "live-limit",
+    "Slots are shared, lost or moved once enough threads are alive together",
+    run,
+);
 
 fn run(probe: &Probe) -> Outcome<String> {
     let table = probe.own_table();
     let arrive = |earlier| {
         let number = earlier + 1;
         doing(format_args!("thread number {number} takes its slot, with all before it alive"));
-        let held = settle(&table, Mark::nth(number)).map_err(|finding| finding.when(format_args!("with {number} threads alive")))?;
+        let held = settle(&table, Mark::nth(number))
+            .map_err(|finding| finding.when(format_args!("with {number} threads alive")))?;
         let owner = held.and_then(|held| held.mark.number()).unwrap_or(number);
         ensure!(owner == number, "live threads number {owner} and {number} share a slot");
         Ok(held)
@@ -24,11 +29,15 @@ fn run(probe: &Probe) -> Outcome<String> {
     };
     let leave = |first: Option<Held>| {
         let Some(first) = first else { return Ok(()) };
-        let now = still_holds(&table, first.mark).map_err(|finding| finding.when("once later threads had taken theirs"))?;
-        ensure!(now == Some(first) || !probe.about().stable, "a thread's slot moved when later threads took theirs");
+        let now = still_holds(&table, first.mark)
+            .map_err(|finding| finding.when("once later threads had taken theirs"))?;
+        ensure!(
+            now == Some(first) || !probe.about().stable,
+            "a thread's slot moved when later threads took theirs"
+        );
         Ok(())
     };
-    let members = iter::repeat_n(None, PAST_THE_LIMIT).take_while(|_| probe.in_time());
+    let members = iter::repeat_n(None, PAST_THE_LIMIT);
     let threads = with_crowd(members, arrive, count, leave)?;
     Ok(format!("right for {threads} threads alive at once"))
 }

@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::race::Act::{Clear, Fill, Grow, Overwrite};
 use crate::race::{self, Intruder, Layout};

@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Heap, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::{Hazard, Heap};
 use crate::probe::Probe;
 use crate::table::{Mark, Table, or_nothing};
 use itertools::{Itertools, iproduct};
@@ -7,7 +8,8 @@ use tidstore::Id;
 
 // With a plain heap a new table gets a dead one's address, which shows caches keyed by address.
 pub(super) const HAZARD: Hazard =
-    Hazard::fault("many-tables", "A table shows the values of another, alive or destroyed", run).on(Heap::Plain);
+    Hazard::fault("many-tables", "A table shows the values of another, alive or destroyed", run)
+        .on(Heap::Plain);
 
 const TABLES: usize = 60;
 const IDS: [Id; 4] = [0, 1, 300, 4000];
@@ -28,8 +30,12 @@ fn run(probe: &Probe) -> Outcome<String> {
     let kinds = [by_id, vec![None]];
     for (slots, count) in iproduct!(&kinds, [1, TABLES]) {
         let mut tables = Vec::new();
-        for turn in (0..REPLACEMENTS).take_while(|_| probe.in_time()) {
-            doing(format_args!("using table number {} with {} others alive", turn + 1, tables.len()));
+        for turn in 0..REPLACEMENTS {
+            doing(format_args!(
+                "using table number {} with {} others alive",
+                turn + 1,
+                tables.len()
+            ));
             if tables.len() == count {
                 drop(tables.remove(0));
             }
@@ -41,13 +47,23 @@ fn run(probe: &Probe) -> Outcome<String> {
     Ok(format!("{TABLES} tables at once, and {REPLACEMENTS} in turn, stay apart"))
 }
 
-fn fill<'a>(probe: &'a Probe, slots: &[Slot], marks: impl Iterator<Item = Mark>) -> Outcome<Filled<'a>> {
+fn fill<'a>(
+    probe: &'a Probe,
+    slots: &[Slot],
+    marks: impl Iterator<Item = Mark>,
+) -> Outcome<Filled<'a>> {
     let (table, mut held) = (probe.table(), Vec::new());
     for (&slot, mark) in slots.iter().rev().zip(marks) {
         let earlier = slot.and_then(|id| table.get(id));
-        let found = slot.map_or_else(|| table.own(mark), |id| table.set(id, mark)).map(|held| held.mark);
+        let found =
+            slot.map_or_else(|| table.own(mark), |id| table.set(id, mark)).map(|held| held.mark);
         let stale = earlier.or(found.filter(|&found| found != mark));
-        ensure!(stale.is_none(), "{} of a new table held {}, from another", name(slot), or_nothing(stale));
+        ensure!(
+            stale.is_none(),
+            "{} of a new table held {}, from another",
+            name(slot),
+            or_nothing(stale)
+        );
         held.extend(found.map(|mark| (slot, mark)));
     }
     Ok(Filled { table, held })
@@ -58,7 +74,12 @@ impl Filled<'_> {
         for &(slot, mark) in self.held.iter().rev().chain(&self.held) {
             let own = || self.table.own(Mark::nth(usize::MAX)).map(|held| held.mark);
             let found = slot.map_or_else(own, |id| self.table.get(id));
-            ensure!(found == Some(mark), "{} gave {}, not {mark}, once another table was used", name(slot), or_nothing(found));
+            ensure!(
+                found == Some(mark),
+                "{} gave {}, not {mark}, once another table was used",
+                name(slot),
+                or_nothing(found)
+            );
         }
         Ok(())
     }

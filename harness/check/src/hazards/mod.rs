@@ -1,48 +1,72 @@
-//! The hazards: one file and one line each.
+//! The hazards, one in each file.
 
-use crate::Hazard;
+mod after_refusal;
+mod allocation_free_reads;
+mod bounded_churn;
+mod bounded_stall;
+mod clear_and_set;
+mod early_release;
+mod entry_counts;
+mod finalise_before_drop;
+mod fork_safe;
+mod growth_race;
+mod high_bits;
+mod id_reuse;
+mod id_values;
+mod kernel_ids;
+mod lifetime_limit;
+mod live_limit;
+mod lost_write;
+mod many_tables;
+mod no_false_sharing;
+mod overflow;
+mod racing_creation;
+mod random_operations;
+mod reentrant_creation;
+mod rewrite_race;
+mod signal_safe_creation;
+mod signal_safe_reads;
+mod stress;
+mod thread_exit;
+mod two_ended_ids;
+mod visit_once;
+mod visit_race;
 
-macro_rules! register {
-    ($($file:ident,)+) => {
-        $(mod $file;)+
+use crate::hazard::Hazard;
 
-        /// Every hazard: the faults, then the properties.
-        pub fn hazards() -> &'static [&'static Hazard] {
-            &[$(&$file::HAZARD),+]
-        }
-    };
-}
-
-register! {
-    random_operations,
-    clear_and_set,
-    visit_once,
-    entry_counts,
-    id_values,
-    high_bits,
-    kernel_ids,
-    overflow,
-    after_refusal,
-    many_tables,
-    reentrant_creation,
-    finalise_before_drop,
-    lifetime_limit,
-    live_limit,
-    two_ended_ids,
-    id_reuse,
-    thread_exit,
-    early_release,
-    growth_race,
-    lost_write,
-    racing_creation,
-    rewrite_race,
-    visit_race,
-    stress,
-    signal_safe_reads,
-    signal_safe_creation,
-    fork_safe,
-    allocation_free_reads,
-    no_false_sharing,
-    bounded_stall,
-    bounded_churn,
+/// Every hazard: the faults, then the properties.
+pub fn hazards() -> &'static [&'static Hazard] {
+    &[
+        &random_operations::HAZARD,
+        &clear_and_set::HAZARD,
+        &visit_once::HAZARD,
+        &entry_counts::HAZARD,
+        &id_values::HAZARD,
+        &high_bits::HAZARD,
+        &kernel_ids::HAZARD,
+        &overflow::HAZARD,
+        &after_refusal::HAZARD,
+        &many_tables::HAZARD,
+        &reentrant_creation::HAZARD,
+        &finalise_before_drop::HAZARD,
+        &lifetime_limit::HAZARD,
+        &live_limit::HAZARD,
+        &two_ended_ids::HAZARD,
+        &id_reuse::HAZARD,
+        &thread_exit::HAZARD,
+        &early_release::HAZARD,
+        &growth_race::HAZARD,
+        &lost_write::HAZARD,
+        &racing_creation::HAZARD,
+        &rewrite_race::HAZARD,
+        &visit_race::HAZARD,
+        &stress::HAZARD,
+        &signal_safe_reads::HAZARD,
+        &signal_safe_creation::HAZARD,
+        &fork_safe::HAZARD,
+        &allocation_free_reads::HAZARD,
+        &no_false_sharing::HAZARD,
+        &bounded_stall::HAZARD,
+        &bounded_churn::HAZARD,
+    ]
 }

@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Heap, Outcome, ensure, needs};
+use crate::finding::{Outcome, ensure_property, needs};
+use crate::hazard::{Hazard, Heap};
 use crate::probe::Probe;
 use crate::table::{Mark, Table, find_words};
 use crate::threads::{settle, with_crowd};
@@ -8,7 +9,8 @@ use tidstore::Id;
 
 // Quarantine's guards would pad what `malloc` packs.
 pub(super) const HAZARD: Hazard =
-    Hazard::property("no-false-sharing", "No two threads' own slots lie in one cache line", run).on(Heap::Plain);
+    Hazard::property("no-false-sharing", "No two threads' own slots lie in one cache line", run)
+        .on(Heap::Plain);
 
 const LINE: usize = 64;
 const THREADS: usize = 40;
@@ -22,13 +24,16 @@ fn run(probe: &Probe) -> Outcome<String> {
     needs(slots.len() > 1, "the words that threads write could not be found")?;
     let by_address = slots.iter().sorted_by_key(|(_, address)| address);
     for ((first, low), (second, high)) in by_address.tuple_windows() {
-        ensure!(
+        ensure_property!(
             first == second || low / LINE != high / LINE,
             "the slots of {whose} {first} and {second} lie {} bytes apart in one {LINE}-byte line",
             high - low
         );
     }
-    Ok(format!("the slots of {} neighbouring {whose} lie in different {LINE}-byte lines", slots.len()))
+    Ok(format!(
+        "the slots of {} neighbouring {whose} lie in different {LINE}-byte lines",
+        slots.len()
+    ))
 }
 
 fn own_slots(table: &Table) -> Outcome<Vec<(usize, usize)>> {
@@ -36,11 +41,19 @@ fn own_slots(table: &Table) -> Outcome<Vec<(usize, usize)>> {
     // A second look while all are alive finds where a table that moves its values has left them.
     let slots = std::sync::Mutex::new(Vec::new());
     let arrive = |thread| settle(table, Mark::nth(thread)).map(|_| thread);
-    with_crowd([None; THREADS], arrive, |_| Ok(()), |thread| {
-        let address = table.own(Mark::nth(thread)).and_then(|held| held.address);
-        slots.lock().expect("a panic ends the process").extend(address.map(|address| (thread, address)));
-        Ok(())
-    })?;
+    with_crowd(
+        [None; THREADS],
+        arrive,
+        |_| Ok(()),
+        |thread| {
+            let address = table.own(Mark::nth(thread)).and_then(|held| held.address);
+            slots
+                .lock()
+                .expect("a panic ends the process")
+                .extend(address.map(|address| (thread, address)));
+            Ok(())
+        },
+    )?;
     Ok(slots.into_inner().expect("a panic ends the process"))
 }
 

@@ -1,10 +1,14 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::Script;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("overflow", "More ids than there are slots overrun the table and are not refused", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "overflow",
+    "More ids than there are slots overrun the table and are not refused",
+    run,
+);
 
 const COUNTS: [Id; 3] = [300, 1100, 10_100];
 const STRIDES: [Id; 2] = [1, 37];

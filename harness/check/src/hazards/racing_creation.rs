@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::race::Act::{Fill, Grow};
 use crate::race::{self, Intruder, Layout, OwnAct, Race, Scene};
@@ -6,8 +7,11 @@ use crate::table::{Mark, Table, or_nothing};
 use std::sync::OnceLock;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("racing-creation", "Threads that create at the same time lose a value or share a slot", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "racing-creation",
+    "Threads that create at the same time lose a value or share a slot",
+    run,
+);
 
 fn run(probe: &Probe) -> Outcome<String> {
     let layouts = [&[Layout::empty()], &Layout::growing(probe)[..]].concat();
@@ -19,7 +23,9 @@ fn run(probe: &Probe) -> Outcome<String> {
             intruder: Intruder::Thread,
             verbs: ["creates id 1", "creates the same id"],
             table: "in a new table".into(),
-            scene: Box::new(|| Ok(Box::new(OneId { table: probe.table(), found: Default::default() }))),
+            scene: Box::new(|| {
+                Ok(Box::new(OneId { table: probe.table(), found: Default::default() }))
+            }),
         });
     }
     race::explore(probe, races)
@@ -34,7 +40,8 @@ impl OneId<'_> {
     const ID: Id = 1;
 
     fn create(&self, side: usize) -> Outcome {
-        self.found[side].get_or_init(|| self.table.set(Self::ID, Mark::nth(side)).map(|held| held.mark));
+        self.found[side]
+            .get_or_init(|| self.table.set(Self::ID, Mark::nth(side)).map(|held| held.mark));
         Ok(())
     }
 }
@@ -51,7 +58,11 @@ impl Scene for OneId<'_> {
     fn settle(&self) -> Outcome {
         let held = self.table.get(Self::ID);
         for &found in self.found.iter().filter_map(OnceLock::get).flatten() {
-            ensure!(Some(found) == held, "a creator got {found}, but the table holds {}", or_nothing(held));
+            ensure!(
+                Some(found) == held,
+                "a creator got {found}, but the table holds {}",
+                or_nothing(held)
+            );
         }
         Ok(())
     }

@@ -1,12 +1,16 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::{Script, Step};
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("random-operations", "Random gets, sets, clears and visits disagree with a plain map", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "random-operations",
+    "Random gets, sets, clears and visits disagree with a plain map",
+    run,
+);
 
 /// How many different ids a script uses, and the bound that they are drawn below.
 const POOLS: [usize; 3] = [5, 40, 600];

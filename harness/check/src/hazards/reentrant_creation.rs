@@ -1,12 +1,16 @@
-use crate::hazard::{Hazard, Outcome, ensure, needs};
+use crate::finding::{Outcome, ensure, needs};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::table::{Mark, Table, or_nothing};
 use std::cell::Cell;
 use tidbench_child::doing;
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("reentrant-creation", "An initialiser or a visitor that uses its own table hangs or corrupts it", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "reentrant-creation",
+    "An initialiser or a visitor that uses its own table hangs or corrupts it",
+    run,
+);
 
 /// Enough to make the table grow under the outer call.
 const INNER: Id = 600;
@@ -33,12 +37,18 @@ fn agree(create: impl Fn(&dyn Fn() -> Mark) -> Option<Mark>) -> Outcome {
         inner.set(create(&|| mark(1)));
         mark(2)
     });
-    ensure!(inner.get() == outer, "an initialiser got {} for its own slot, and its caller {}", or_nothing(inner.get()), or_nothing(outer));
+    ensure!(
+        inner.get() == outer,
+        "an initialiser got {} for its own slot, and its caller {}",
+        or_nothing(inner.get()),
+        or_nothing(outer)
+    );
     Ok(())
 }
 
 fn by_id(probe: &Probe, table: &Table) -> Outcome {
-    let create = |ids: std::ops::Range<Id>| ids.filter(|&id| table.set(id, mark(id)).is_some()).collect();
+    let create =
+        |ids: std::ops::Range<Id>| ids.filter(|&id| table.set(id, mark(id)).is_some()).collect();
     let created = Cell::new(Vec::new());
     doing(format_args!("the initialiser of id 0 looks it up and creates {INNER} others"));
     let outer = table.set_with(0, &|| {
@@ -55,7 +65,11 @@ fn by_id(probe: &Probe, table: &Table) -> Outcome {
     }
     for id in all {
         let found = table.get(id);
-        ensure!(found == Some(mark(id)), "id {id} holds {} after creation within a callback", or_nothing(found));
+        ensure!(
+            found == Some(mark(id)),
+            "id {id} holds {} after creation within a callback",
+            or_nothing(found)
+        );
     }
     doing(format_args!("an initialiser creates its own id"));
     agree(|init| table.set_with(2 * INNER, init).map(|held| held.mark))

@@ -1,10 +1,14 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::race::Act::{Clear, Grow, Read, Visit};
 use crate::race::{self, Intruder::Handler, Layout, OwnAct};
 
-pub(super) const HAZARD: Hazard =
-    Hazard::property("signal-safe-creation", "A signal handler can create values, whatever call it interrupts", run);
+pub(super) const HAZARD: Hazard = Hazard::property(
+    "signal-safe-creation",
+    "A signal handler can create values, whatever call it interrupts",
+    run,
+);
 
 fn run(probe: &Probe) -> Outcome<String> {
     let layouts = [&[Layout::empty()], &Layout::growing(probe)[..]].concat();

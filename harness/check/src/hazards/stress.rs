@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Outcome};
+use crate::finding::Outcome;
+use crate::hazard::Hazard;
 use crate::probe::{Probe, audit_freed_memory};
 use crate::race::Act::{self, Clear, Fill, Grow, Overwrite, Read, ReadWritten, Visit};
 use crate::race::Layout;
@@ -25,9 +26,9 @@ fn run(probe: &Probe) -> Outcome<String> {
     while rounds < 2 * layouts.len() && probe.in_time() || started.elapsed() < DURATION {
         let layout = &layouts[rounds % layouts.len()];
         doing(format_args!("{WRITERS} threads write and another reads, {layout}"));
-        round(probe, layout, rounds % 2 == 0)
-            .and_then(|()| audit_freed_memory())
-            .map_err(|finding| finding.when(format_args!("with {WRITERS} writers and a reader, {layout}")))?;
+        round(probe, layout, rounds % 2 == 0).and_then(|()| audit_freed_memory()).map_err(
+            |finding| finding.when(format_args!("with {WRITERS} writers and a reader, {layout}")),
+        )?;
         rounds += 1;
     }
     probe.answers.overlook_refusals();
@@ -38,7 +39,8 @@ fn round(probe: &Probe, layout: &Layout, clearing: bool) -> Outcome {
     let rewrites = [Overwrite, Clear, Fill].into_iter().filter(|act| act.may_race(Read, probe));
     let rewrites = rewrites.filter(|_| clearing && probe.about().remove).collect_vec();
     let reads = [Read, ReadWritten, Visit].into_iter();
-    let reads = reads.filter(|read| rewrites.iter().chain(&[Grow]).all(|&write| read.may_race(write, probe)));
+    let reads = reads
+        .filter(|read| rewrites.iter().chain(&[Grow]).all(|&write| read.may_race(write, probe)));
     let ledger = Act::ledger([Grow, Grow], probe, layout)?;
     let (start, writing) = (Barrier::new(WRITERS + 1), AtomicUsize::new(WRITERS));
     let write = |side| {
@@ -50,11 +52,20 @@ fn round(probe: &Probe, layout: &Layout, clearing: bool) -> Outcome {
     };
     thread::scope(|scope| {
         let spawn = |side| builder().spawn_scoped(scope, move || write(side));
-        let writers: Vec<_> = (0..WRITERS).map(spawn).try_collect()?;
+        let writers: Vec<_> = (0..WRITERS)
+            .map(spawn)
+            .try_collect()
+            .map_err(crate::finding::Finding::from)
+            .inspect_err(|refusal| probe.conclude(Err(refusal.clone())))?;
         start.wait();
         // A reader that never rests could starve the writers of a lock.
-        let reads = reads.cycle().zip(0..PASSES * PASSES).take_while(|_| writing.load(Relaxed) > 0 && probe.in_time());
-        reads.into_iter().try_for_each(|(act, turn)| act.perform(&ledger, turn % WRITERS, &|| false))?;
+        let reads = reads
+            .cycle()
+            .zip(0..PASSES * PASSES)
+            .take_while(|_| writing.load(Relaxed) > 0 && probe.in_time());
+        reads
+            .into_iter()
+            .try_for_each(|(act, turn)| act.perform(&ledger, turn % WRITERS, &|| false))?;
         writers.into_iter().try_for_each(join)
     })?;
     ledger.settle()

@@ -1,4 +1,5 @@
-use crate::hazard::{Hazard, Outcome, ensure};
+use crate::finding::{Outcome, ensure};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::Script;
 use crate::specimens::INTERNAL_THREAD;
@@ -7,8 +8,11 @@ use crate::threads::{PAST_THE_LIMIT, on_new_thread, settle, still_holds, with_cr
 use tidbench_child::doing;
 use tidstore::{Id, thread};
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("two-ended-ids", "Ids counted up from 0 collide with those counted down from the top", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "two-ended-ids",
+    "Ids counted up from 0 collide with those counted down from the top",
+    run,
+);
 
 const INTERNAL: usize = 6;
 /// The tops that profilers use, as powers of two.
@@ -33,13 +37,20 @@ fn real_threads(probe: &Probe) -> Outcome {
         Err(_) => Ok(None),
     };
     let pass_them = |internal: &[Option<Mark>]| {
-        for user in (1..=PAST_THE_LIMIT).take_while(|_| probe.in_overtime()) {
-            doing(format_args!("user thread number {user} takes its slot beside {INTERNAL} internal ones"));
-            let found = on_new_thread(|| settle(&table, Mark::nth(INTERNAL + user)))?.map(|held| held.mark);
-            ensure!(found.is_none() || !internal.contains(&found), "user thread number {user} shares its slot with a live internal thread");
+        for user in 1..=PAST_THE_LIMIT {
+            doing(format_args!(
+                "user thread number {user} takes its slot beside {INTERNAL} internal ones"
+            ));
+            let found =
+                on_new_thread(|| settle(&table, Mark::nth(INTERNAL + user)))?.map(|held| held.mark);
+            ensure!(
+                found.is_none() || !internal.contains(&found),
+                "user thread number {user} shares its slot with a live internal thread"
+            );
         }
         Ok(())
     };
-    let leave = |mark: Option<Mark>| mark.map_or(Ok(()), |mark| still_holds(&table, mark).map(drop));
+    let leave =
+        |mark: Option<Mark>| mark.map_or(Ok(()), |mark| still_holds(&table, mark).map(drop));
     with_crowd([Some(INTERNAL_THREAD); INTERNAL], arrive, pass_them, leave)
 }

@@ -1,10 +1,14 @@
-use crate::hazard::{Hazard, Outcome, needs};
+use crate::finding::{Outcome, needs};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::script::{Script, Step};
 use tidstore::Id;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("visit-once", "A visit misses a value, repeats one, or gives it the wrong id", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "visit-once",
+    "A visit misses a value, repeats one, or gives it the wrong id",
+    run,
+);
 
 const COUNT: Id = 300;
 const STRIDES: [Id; 3] = [1, 13, 256];
@@ -16,7 +20,11 @@ fn run(probe: &Probe) -> Outcome<String> {
         let visiting = |step: fn(Id) -> Step| move |id| [step(id), Step::Visit];
         let start = || Script::default().then([Step::Visit]);
         let upward = start().then(ids().flat_map(visiting(Step::Set)));
-        upward.then(ids().map(Step::Set)).review([]).then(ids().flat_map(visiting(Step::Clear))).run(probe)?;
+        upward
+            .then(ids().map(Step::Set))
+            .review([])
+            .then(ids().flat_map(visiting(Step::Clear)))
+            .run(probe)?;
         start().then(ids().rev().map(Step::SetAlike)).review([]).review([]).run(probe)?;
     }
     probe.answers.overlook_refusals();

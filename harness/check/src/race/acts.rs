@@ -1,7 +1,7 @@
 //! What the two sides of a race do by id.
 
 use super::{Intruder, Layout, Ledger, Race, Scene};
-use crate::hazard::Outcome;
+use crate::finding::Outcome;
 use crate::probe::Probe;
 use itertools::iproduct;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -1,6 +1,6 @@
 //! Calls made in a forked child, where an interrupted call never ends.
 
-use crate::hazard::{Finding, Outcome, ensure};
+use crate::finding::{Finding, Outcome, ensure};
 use crate::threads::{Vigil, Watch};
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;

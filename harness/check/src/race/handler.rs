@@ -1,6 +1,6 @@
 //! Calls made in a signal handler, on top of an interrupted call.
 
-use crate::hazard::{Finding, Outcome, ensure};
+use crate::finding::{Finding, Outcome, ensure};
 use crate::probe::Probe;
 use crate::threads::{Vigil, Watch};
 use std::sync::Mutex;
@@ -46,7 +46,7 @@ pub(super) fn watched<R>(probe: &Probe, work: impl FnOnce() -> Outcome<R>) -> Ou
                     (handler, vigil) = (now, Vigil::new(&watch));
                 } else if let (Some(how), Ok(circumstances)) = (stuck, CIRCUMSTANCES.lock()) {
                     return probe.conclude(Err(
-                        Finding::Wrong(format!("the handler {how}")).when(circumstances)
+                        Finding::Lacks(format!("the handler {how}")).when(circumstances)
                     ));
                 }
             }

@@ -4,7 +4,7 @@
 //! from the last that ended before it began to the last that began before it ended.
 
 use super::Layout;
-use crate::hazard::{Outcome, ensure};
+use crate::finding::{Outcome, ensure};
 use crate::probe::Probe;
 use crate::table::{Mark, Table, or_nothing};
 use std::ops::RangeInclusive;

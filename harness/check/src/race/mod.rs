@@ -18,13 +18,16 @@ pub(crate) use own::{OwnAct, own_slots};
 pub(crate) use partner::{Partner, Patience};
 pub(crate) use step::explain_crashes;
 
-use crate::hazard::{Outcome, needs};
+use crate::finding::{Outcome, needs};
 use crate::probe::{Probe, audit_freed_memory};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 use std::time::{Duration, Instant};
 use tidbench_child::doing;
+
+/// Marks the steps that `tidbench.h` does not provide for.
+pub(crate) const INTERRUPTION: &str = "was interrupted";
 
 thread_local!(static IN_TABLE: Cell<bool> = const { Cell::new(false) });
 
@@ -97,10 +100,9 @@ pub(crate) fn explore(probe: &Probe, races: Vec<Race>) -> Outcome<String> {
     };
     let in_handler = races.iter().any(|race| race.intruder == Intruder::Handler);
     let pauses = if in_handler { handler::watched(probe, all) } else { all() }?;
-    needs(
-        pauses > 0,
-        "no call could be paused; that takes x86-64, and calls that do not block signals",
-    )?;
+    if pauses == 0 {
+        return Err(crate::finding::Finding::Unjudged("no call could be paused".into()));
+    }
     probe.answers.overlook_refusals();
     Ok(format!("right in {pauses} interleavings of {} races", races.len()))
 }
@@ -120,15 +122,21 @@ impl Race<'_> {
             outcome.map(|()| points)
         })?;
         probe.rng().shuffle(&mut points);
+        let is_allowed = matches!(self.intruder, Intruder::Thread | Intruder::Crowd);
+        let stopped = if is_allowed { "was paused" } else { INTERRUPTION };
         let mut pauses = 0;
         for point in points.iter().take_while(|_| probe.within(share)) {
             let story = format!(
-                "a thread that {paused} was paused at {point} and {intruder} {intrudes}, {table}"
+                "a thread that {paused} {stopped} at {point} and {intruder} {intrudes}, {table}"
             );
-            pauses +=
-                usize::from(self.trial(&story, |scene| {
+            pauses += usize::from(
+                self.trial(&story, |scene| {
                     self.interleave(scene, point, partner, patience, &story)
-                })?);
+                })
+                .map_err(|finding| {
+                    if is_allowed { finding } else { finding.outside_the_contract() }
+                })?,
+            );
         }
         Ok(pauses)
     }
@@ -161,6 +169,9 @@ impl Race<'_> {
             Intruder::Handler => (scene.intrude(), Duration::ZERO),
             _ => partner.run(&|| self.intrude(scene)),
         };
+        let outcome = outcome.map_err(|finding| {
+            if self.intruder == Intruder::Child { finding.outside_the_contract() } else { finding }
+        });
         let patience = match self.intruder {
             Intruder::Crowd => Patience::Wall(2 * started.elapsed()),
             _ => Patience::Work(work),

@@ -1,7 +1,7 @@
 //! What the two sides of a race do with their own slots.
 
 use super::{Intruder, Race, Scene};
-use crate::hazard::{Outcome, ensure};
+use crate::finding::{Outcome, ensure};
 use crate::probe::Probe;
 use crate::table::{Held, Mark, Table};
 use crate::threads::{settle, still_holds, with_crowd};

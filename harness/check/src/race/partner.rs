@@ -1,6 +1,6 @@
 //! The second thread of a race.
 
-use crate::hazard::Outcome;
+use crate::finding::Outcome;
 use crate::threads::{Watch, cpu_time};
 use std::sync::atomic::{AtomicU32, Ordering::Acquire, Ordering::Release};
 use std::sync::{Arc, Mutex, OnceLock};

@@ -1,7 +1,7 @@
 //! Ever larger ids, for as long as a table can afford them.
 
 use super::{Script, Step};
-use crate::hazard::Outcome;
+use crate::finding::Outcome;
 use crate::probe::Probe;
 use crate::threads::cpu_time;
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub(crate) fn ascend(
     scripts: impl Fn(u32) -> Vec<Script>,
 ) -> Outcome<String> {
     let (mut usual, mut visits_end, mut sets_end) = (None, None, None);
-    for power in powers.filter(|_| probe.in_time()) {
+    for power in powers {
         let mut scripts = scripts(power);
         if power < UNALLOCATABLE && sets_end.is_some() {
             continue;

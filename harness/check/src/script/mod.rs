@@ -6,7 +6,7 @@ mod shrink;
 
 pub(crate) use ascend::ascend;
 
-use crate::hazard::{Finding, Outcome};
+use crate::finding::{Finding, Outcome};
 use crate::probe::{Probe, audit_freed_memory};
 use model::Model;
 use std::fmt;
@@ -76,7 +76,7 @@ impl Script {
                 "taking the step `{step}` with {} values in the table",
                 model.len()
             ));
-            probe.in_time()
+            true
         };
         replay(probe, &self.0, narrate)
             .map_err(|(taken, finding)| shrink::smallest(probe, &self.0[..taken], finding))

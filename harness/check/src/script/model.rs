@@ -1,7 +1,7 @@
 //! A table beside a plain map of what it should hold.
 
 use super::Step;
-use crate::hazard::{Finding, Outcome, ensure};
+use crate::finding::{Finding, Outcome, ensure};
 use crate::probe::Probe;
 use crate::table::{Held, Mark, Table, or_nothing};
 use crate::threads;

@@ -1,7 +1,7 @@
 //! Cuts a failing script down to the steps that matter.
 
 use super::{Step, replay};
-use crate::hazard::Finding;
+use crate::finding::Finding;
 use crate::probe::Probe;
 use crate::threads::on_new_thread;
 use itertools::Itertools;

@@ -1,7 +1,7 @@
 //! Many threads that are alive at once.
 
 use super::{builder, join};
-use crate::hazard::Outcome;
+use crate::finding::Outcome;
 use itertools::Itertools;
 use std::sync::{Mutex, mpsc};
 use std::thread::{self, Builder};
@@ -12,8 +12,6 @@ const BATCH: usize = 40;
 
 /// Starts a thread for each of `names`. One at a time they run `arrive`, with the number that arrived
 /// before. While all are alive, `meanwhile` gets what they returned. Then each runs `leave` and exits.
-///
-/// The crowd is smaller if the system runs out of threads.
 pub(crate) fn with_crowd<A: Copy + Send, R>(
     names: impl IntoIterator<Item = Option<&'static str>>,
     arrive: impl Fn(usize) -> Outcome<A> + Sync,
@@ -37,11 +35,7 @@ pub(crate) fn with_crowd<A: Copy + Send, R>(
             for name in batch {
                 let (hold, held) = mpsc::sync_channel(0);
                 let named = name.into_iter().map(String::from).fold(builder(), Builder::name);
-                match named.spawn_scoped(scope, || live(held)) {
-                    Ok(thread) => threads.push(thread),
-                    Err(error) if threads.is_empty() => return Err(error.into()),
-                    Err(_) => break,
-                }
+                threads.push(named.spawn_scoped(scope, || live(held))?);
                 holds.push(hold);
             }
             for arrival in reports.iter().take(threads.len() - arrivals.len()) {

@@ -1,7 +1,7 @@
 //! Code that runs while a thread is exiting.
 
 use super::on_new_thread;
-use crate::hazard::{Finding, Outcome};
+use crate::finding::{Finding, Outcome};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::{fmt, io, ptr};
@@ -63,7 +63,7 @@ pub(crate) fn at_exit(
     alive: impl FnOnce() -> Outcome + Send,
     mut dying: impl FnMut() -> Outcome + Send,
 ) -> Outcome {
-    let mut outcome = Err(Finding::NotProbed(format!("this system never reached {stage}")));
+    let mut outcome = Err(Finding::Unjudged(format!("this system never reached {stage}")));
     let mut farewell = Farewell { work: &mut || outcome = dying(), key: 0, rounds: 1 };
     let shared = &mut farewell;
     on_new_thread(move || {

@@ -8,7 +8,7 @@ pub(crate) use crowd::with_crowd;
 pub(crate) use exit::{Stage, at_exit};
 pub(crate) use watch::{Vigil, Watch, cpu_time};
 
-use crate::hazard::{Outcome, ensure};
+use crate::finding::{Outcome, ensure};
 use crate::table::{Held, Mark, Table, or_nothing};
 
 use std::thread::{self, Builder, ScopedJoinHandle};

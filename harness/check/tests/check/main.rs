@@ -4,6 +4,7 @@ mod careless;
 mod flaws;
 mod reports;
 mod rust_tables;
+mod unjudged;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -37,6 +37,8 @@ pub(super) fn decode(stop: Stop) -> Instruction {
     match byte(at) {
         // movs, stos
         0xa4 | 0xa5 | 0xaa | 0xab if repeats => branch(at + 1, 0),
+        // glibc jumps over the `lock` prefix, into the middle of the next instruction.
+        0x70..=0x7f if byte(at + 1) == 1 => branch(at + 2, 0),
         0x70..=0x7f => branch(at + 2, (byte(at + 1) as i8).into()),
         // push, pop, lea, nop, mov of a constant, ret, call, jmp
         0x50..=0x5f | 0x8d | 0x90 | 0xb8..=0xbf | 0xc3 | 0xe8 | 0xe9 | 0xeb => Instruction::Private,

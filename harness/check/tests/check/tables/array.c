@@ -4,8 +4,10 @@
     FLAW(truncates_id) FLAW(truncates_value) FLAW(drops_silently) FLAW(aborts)            \
     FLAW(ignores_clear) FLAW(keeps_first) FLAW(stops_at_gap) FLAW(skips_last)             \
     FLAW(loads_twice) FLAW(clears_before_set) FLAW(racy_top) FLAW(frees_values)           \
-    FLAW(shared_slots) FLAW(shared_cache) FLAW(stale_cache) FLAW(allocating_get)
+    FLAW(shared_slots) FLAW(shared_cache) FLAW(stale_cache) FLAW(allocating_get)  \
+    FLAW(refuses_all) FLAW(slow_set)
 #include "fixture.h"
+#include <unistd.h>
 
 enum { SLOTS = 256, LINE_WORDS = 8 };
 
@@ -58,6 +60,8 @@ static void *get(void *handle, uint64_t id) {
 
 static int set(void *handle, uint64_t id, void *value) {
     table *t = handle;
+    if (refuses_all) return 1;
+    if (slow_set) usleep(1000);
     slot *s = unchecked_set ? &t->slots[id] : find(t, id);
     if (!s && aborts) abort();
     if (!s) return !drops_silently;
