@@ -11,12 +11,12 @@ pub(crate) const SEED: u64 = 1;
 pub(crate) const WORKER: &str = "--tidbench-worker";
 
 pub(crate) fn serve() -> Result<()> {
-    Ok(tidbench_measure::serve(&tidbench::build(), || Ok(Registry::standard().contenders))?)
+    Ok(tidbench_measure::serve(&tidbench::build(), || Ok(Registry::standard().contenders()))?)
 }
 
 /// The table that `job` names.
 pub fn contender(job: &Job) -> Result<Contender> {
-    let all = Registry::standard().contenders;
+    let all = Registry::standard().contenders();
     Ok(names::find("strategy", &job.key.strategy, all, |known| known.listing().name)?)
 }
 
@@ -31,7 +31,7 @@ impl Cells {
     /// The cells of `suite` with `axes` put in, but for the specimens.
     pub fn select(suite: &str, axes: Grid) -> Result<Vec<(Key, Origin)>> {
         let listings =
-            Vec::from_iter(Registry::standard().contenders.iter().map(Contender::listing));
+            Vec::from_iter(Registry::standard().contenders().iter().map(Contender::listing));
         let plan = Selection { suite: suite.into(), axes }.plan(&listings)?;
         let cells = plan.groups.iter().flat_map(|group| group.cells());
         Ok(cells.filter(|(_, origin)| *origin != Origin::Specimen).collect())

@@ -1,16 +1,16 @@
 //! The `instructions` target, but for the counting itself.
 
-use crate::ledger::Ledger;
+use crate::saved_counts::SavedCounts;
 use crate::{Cells, Options, contender};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use std::path::Path;
 use std::process::Command;
-use tidbench_measure::{Grid, Job, Solo, Threads, host, workload};
+use tidbench_measure::{Grid, Job, Solo, host, workload};
 use tidbench_results::{Key, Metric, Origin, metric};
 
 /// The size at which `tidbench run` compares tables, so that `run --instructions` finds its cells.
-const COMPARED_IDS: u32 = 4096;
+const COMPARED_IDS: &str = "4096";
 
 /// The instructions in one `Solo::run` of each job, in order.
 pub type Counted = Result<Vec<u64>>;
@@ -29,7 +29,7 @@ pub fn count(options: &Options, folder: &Path, counter: fn(&[Job]) -> Counted) -
         return cells.finish();
     }
 
-    Ledger::clear(folder)?;
+    SavedCounts::clear(folder)?;
     if Command::new("valgrind").arg("--version").output().is_err() {
         println!("Instructions are not counted: valgrind is not installed.");
         return Ok(());
@@ -38,7 +38,7 @@ pub fn count(options: &Options, folder: &Path, counter: fn(&[Job]) -> Counted) -
         println!("Instructions are not counted: no one-thread cell is selected.");
         return Ok(());
     }
-    let ledger = Ledger::open(folder, options)?;
+    let saved = SavedCounts::open(folder, options)?;
     let tried: Vec<_> =
         selected.iter().map(|(key, origin)| cells.attempt(key, *origin)).try_collect()?;
     let (mut results, jobs): (Vec<_>, Vec<_>) = tried.into_iter().unzip();
@@ -51,36 +51,33 @@ pub fn count(options: &Options, folder: &Path, counter: fn(&[Job]) -> Counted) -
     for ((cell, job), total) in counted.zip_eq(on_all_cores(&ready, counter)?) {
         let per_op = per_op(job, total).with_context(|| job.key.to_string())?;
         cell.metrics.insert(metric::INSTRUCTIONS.into(), Metric::exact(per_op));
-        println!("{per_op:10.3} {:>10}  {}", ledger.change(&cell.key, per_op), cell.key);
+        println!("{per_op:10.3} {:>10}  {}", saved.change(&cell.key, per_op), cell.key);
     }
-    ledger.save(results)?;
+    saved.save(results)?;
     cells.finish()
 }
 
 /// By default, what the gate judges, and every table on the calls that matter most.
 fn select(suite: Option<&str>) -> Result<Vec<(Key, Origin)>> {
     let countable = workload::ALL.iter().filter(|workload| workload.countable);
-    let countable = Vec::from_iter(countable.map(|workload| workload.name.to_owned()));
-    let compared = |workload: &str, patterns: &[&str]| Grid {
-        workload: vec![workload.into()],
-        pattern: patterns.iter().map(|&pattern| pattern.into()).collect(),
-        threads: vec![Threads::Count(1)],
-        ids: vec![COMPARED_IDS],
-        ..Grid::default()
+    let countable = Vec::from_iter(countable.map(|workload| workload.name));
+    let compared = |workload, patterns: &[&'static str]| {
+        let point = [("workload", workload), ("threads", "1"), ("ids", COMPARED_IDS)];
+        Grid::of(patterns.iter().map(|&pattern| ("pattern", pattern)).chain(point))
     };
     let selections = match suite {
         Some(suite) => vec![(suite, Grid::default())],
         None => vec![
             // Naming the workloads brings in any that the suite lacks.
-            ("gate", Grid { workload: countable.clone(), ..Grid::default() }),
-            ("quick", compared("lookup", &["dense", "kernel"])),
-            ("quick", compared("own", &["dense"])),
+            ("gate", Grid::of(countable.iter().map(|&name| ("workload", name)))?),
+            ("quick", compared("lookup", &["dense", "kernel"])?),
+            ("quick", compared("own", &["dense"])?),
         ],
     };
     let cells = selections.into_iter().map(|(suite, axes)| Cells::select(suite, axes));
     let repeatable = |key: &Key| {
         key.threads == Some(1)
-            && countable.contains(&key.workload)
+            && countable.contains(&&*key.workload)
             && (key.device.is_none() || key.is_modelled())
     };
     cells

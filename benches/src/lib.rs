@@ -2,8 +2,8 @@
 
 mod cells;
 mod counted;
-mod ledger;
 mod options;
+mod saved_counts;
 
 pub use cells::{Cells, contender};
 pub use counted::{Counted, count};

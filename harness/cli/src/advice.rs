@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use strum::VariantArray;
-use tidbench_results::{Cell, Origin, Status, metric};
+use tidbench_results::{Cell, Origin, Status, metric, stats};
 use tidbench_trace::{Scheme, Source, Trace};
 use tidstore::MAX_THREADS;
 
@@ -88,9 +88,8 @@ fn qualify<'a>(name: &'a str, cells: &[&Cell], wishes: &Wishes) -> Result<Finali
     }
     let deciding =
         cells.iter().filter(|cell| WORKLOADS[..DECIDING].contains(&cell.key.workload.as_str()));
-    let logs =
-        Vec::from_iter(deciding.filter_map(|cell| cell.value(metric::NS_PER_OP)).map(f64::ln));
-    Ok(Finalist { name, ns: (logs.iter().sum::<f64>() / logs.len() as f64).exp(), bytes })
+    let ns = stats::geometric_mean(deciding.filter_map(|cell| cell.value(metric::NS_PER_OP)));
+    Ok(Finalist { name, ns: ns.ok_or("not timed")?, bytes })
 }
 
 /// The smallest of the fastest tables that worked in every cell.

@@ -1,7 +1,7 @@
 //! Results in the making. Every command that measures goes through [`produce`], so that however it
 //! ends, its folder and its exit status say the same.
 
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use crate::options::{DEFAULT_SEED, Out};
 use crate::program;
 use crate::terminal::{say, show};
@@ -30,8 +30,8 @@ pub(crate) fn produce(
     kind: RunKind,
     out: &Out,
     inputs: &[PathBuf],
-    command: impl FnOnce(&mut Draft) -> Outcome,
-) -> Outcome {
+    command: impl FnOnce(&mut Draft) -> CommandResult,
+) -> CommandResult {
     let run = Run {
         kind: Some(kind),
         command: program::command_line(),
@@ -53,7 +53,7 @@ pub(crate) fn produce(
 impl Draft<'_> {
     /// Takes over the folder, so that no earlier verdict stands there if this process is killed. An
     /// unfinished run of the very same cells is carried on. From here, Ctrl-C asks us to stop and save.
-    pub(crate) fn begin(&mut self) -> Outcome {
+    pub(crate) fn begin(&mut self) -> CommandResult {
         let mut folder = Folder::claim(&self.out.folder)?;
         match folder.results(self.inputs)? {
             Some(earlier) if self.can_resume(&earlier) => {
@@ -80,17 +80,17 @@ impl Draft<'_> {
     }
 
     /// Saves the cells so far, if that has not been done for a while.
-    pub(crate) fn checkpoint(&mut self) -> Outcome {
+    pub(crate) fn checkpoint(&mut self) -> CommandResult {
         if self.last_saved.elapsed() > CHECKPOINT { self.save() } else { Ok(()) }
     }
 
-    fn save(&mut self) -> Outcome {
+    fn save(&mut self) -> CommandResult {
         self.results.run.seconds +=
             std::mem::replace(&mut self.last_saved, Instant::now()).elapsed().as_secs_f64();
         self.folder.iter().try_for_each(|folder| Ok(folder.save(&self.results)?))
     }
 
-    fn finish(mut self) -> Outcome {
+    fn finish(mut self) -> CommandResult {
         if self.folder.is_none() {
             self.begin()?;
         }
@@ -107,7 +107,7 @@ impl Draft<'_> {
 }
 
 /// Writes and prints `report`, and ends as it concludes.
-pub(crate) fn present(report: &Report, mut folder: Folder) -> Outcome {
+pub(crate) fn present(report: &Report, mut folder: Folder) -> CommandResult {
     show(report.summary());
     folder.publish(report.files()).map_err(Exit::unjudged)?;
     folder.take_messages().into_iter().for_each(say);

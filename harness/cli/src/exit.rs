@@ -18,7 +18,7 @@ pub(crate) enum Exit {
     Interrupted,
 }
 
-pub(crate) type Outcome<T = ()> = Result<T, Exit>;
+pub(crate) type CommandResult<T = ()> = Result<T, Exit>;
 
 impl Exit {
     pub(crate) fn bad_input(why: impl Display) -> Self {
@@ -45,7 +45,7 @@ impl From<BadFolder> for Exit {
     }
 }
 
-pub(crate) fn conclude(outcome: Outcome) -> ExitCode {
+pub(crate) fn conclude(outcome: CommandResult) -> ExitCode {
     /// What a shell reports for Ctrl-C.
     const INTERRUPTED: u8 = 130;
     let (status, message) = match outcome {

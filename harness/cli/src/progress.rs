@@ -12,7 +12,7 @@ impl Bar {
     }
 
     pub(crate) fn working_on(&self, what: impl ToString) {
-        self.0.set_message(what.to_string().escape_debug().to_string());
+        self.0.set_message(tidbench_results::text::printable(&what.to_string()));
     }
 
     pub(crate) fn step(&self) {

@@ -1,7 +1,7 @@
 //! This program as its own child process.
 
 use crate::Registry;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use crate::options::Plugins;
 use itertools::Itertools;
 use std::ffi::OsString;
@@ -29,7 +29,7 @@ pub(crate) struct Args {
     name: Option<String>,
 }
 
-pub(crate) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+pub(crate) fn run(args: Args, registry: fn() -> Registry) -> CommandResult {
     tidbench_child::connect().map_err(Exit::bad_input)?;
     tidbench_heap::report_refusals();
     let registry = || {
@@ -38,8 +38,8 @@ pub(crate) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
             .map_err(|e| e.to_string())
     };
     let served = match args.role {
-        Role::Measure => tidbench_measure::serve(&crate::build(), || Ok(registry()?.contenders)),
-        Role::Check => tidbench_check::serve(&registry().map_err(Exit::BadInput)?.candidates),
+        Role::Measure => tidbench_measure::serve(&crate::build(), || Ok(registry()?.contenders())),
+        Role::Check => tidbench_check::serve(&registry().map_err(Exit::BadInput)?.candidates()),
         Role::Probe => tidbench_gpu::probe::serve(),
     };
     served.map_err(Exit::bad_input)
@@ -64,7 +64,7 @@ pub(crate) fn launcher(
 }
 
 /// This program's workers and what they can measure. Plug-ins are loaded only there, in case they crash.
-pub(crate) fn ours(plugins: &Plugins) -> Outcome<(Workers, Vec<Listing>)> {
+pub(crate) fn ours(plugins: &Plugins) -> CommandResult<(Workers, Vec<Listing>)> {
     let workers = Workers(launcher(&this_program(), Role::Measure, plugins, None));
     let paths = plugins.paths.iter().map(|path| path.display()).join(", ");
     let listings = workers.listings().map_err(|stop| match stop {

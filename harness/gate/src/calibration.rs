@@ -3,7 +3,7 @@
 //! Each trial gates the base against the head, which should be the same code. Then it gates one
 //! cell again with the head's fresh, real timings stretched by each of a few known amounts.
 
-use crate::pairing::{self, Duel};
+use crate::pairing::{self, PairedSamples};
 use crate::{CannotGate, Comparison, Progress};
 use itertools::Itertools;
 use std::fmt;
@@ -39,23 +39,23 @@ impl Comparison {
         let mut found = Calibration { trials, ..Calibration::default() };
         progress.expect(trials);
         for _ in 0..trials {
-            let mut duels = self.duels(cells.each_ref(), jobs);
-            found.cells = duels.len();
-            let chosen = rng.choice(&duels).ok_or(CannotGate::NothingCompared)?;
+            let mut pairs = self.pairs(cells.each_ref(), jobs);
+            found.cells = pairs.len();
+            let chosen = rng.choice(&pairs).ok_or(CannotGate::NothingCompared)?;
             let slowed = SLOWDOWNS.map(|percent| {
-                let mut duel = Duel::new(chosen.job.clone(), chosen.test);
-                duel.handicap = 1.0 + f64::from(percent) / 100.0;
-                duel
+                let mut paired = PairedSamples::new(chosen.job.clone(), chosen.test);
+                paired.handicap = 1.0 + f64::from(percent) / 100.0;
+                paired
             });
-            duels.extend(slowed);
-            pairing::decide(&mut duels, sides, rng, || ())?;
+            pairs.extend(slowed);
+            pairing::decide(&mut pairs, sides, rng, || ())?;
 
-            let (equal, slowed) = duels.split_at(found.cells);
-            let verdicts = equal.iter().filter_map(Duel::verdict).counts();
+            let (equal, slowed) = pairs.split_at(found.cells);
+            let verdicts = equal.iter().filter_map(PairedSamples::verdict).counts();
             found.false_alarms += usize::from(verdicts.contains_key(&Verdict::Regressed));
             found.inconclusive += verdicts.get(&Verdict::Inconclusive).unwrap_or(&0);
-            for (caught, duel) in found.caught.iter_mut().zip(slowed) {
-                *caught += usize::from(duel.verdict() == Some(Verdict::Regressed));
+            for (caught, paired) in found.caught.iter_mut().zip(slowed) {
+                *caught += usize::from(paired.verdict() == Some(Verdict::Regressed));
             }
             progress.step();
         }

@@ -1,6 +1,6 @@
 //! Gathering the evidence, and putting it together.
 
-use crate::pairing::{self, Duel};
+use crate::pairing::{self, PairedSamples};
 use crate::timing::Test;
 use crate::{CannotGate, Rules, Side, coverage, exact};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,7 +36,7 @@ pub struct Comparison {
 }
 
 /// The gate's findings.
-pub struct Outcome {
+pub struct Judgement {
     /// The head's cells and those that only the base has, each with its verdict.
     pub cells: Vec<Cell>,
     /// What was not compared, and why.
@@ -53,7 +53,7 @@ fn is_ok(cells: &Cells, key: &Key) -> bool {
 
 impl Comparison {
     /// Measures whatever is live, and judges every cell.
-    pub fn run(&self, progress: &impl Progress) -> Result<Outcome, CannotGate> {
+    pub fn run(&self, progress: &impl Progress) -> Result<Judgement, CannotGate> {
         let jobs = &mut Jobs::new(self.seed);
         progress.expect(self.base.planned().len() + self.head.planned().len());
         let mut base = self.base.cells(jobs, || progress.step())?;
@@ -80,7 +80,9 @@ impl Comparison {
             cells.push(Cell { evidence, ..self.judged(head.get(key), base.get(key), changes) });
         }
 
-        let mut unjudged = Vec::from_iter([&self.base, &self.head].map(|side| side.gap.clone()).into_iter().flatten());
+        let mut unjudged = Vec::from_iter(
+            [&self.base, &self.head].map(|side| side.gap.clone()).into_iter().flatten(),
+        );
         if base.keys().any(is_compared) {
             unjudged.extend(coverage::removed(&cells, &self.rules));
             unjudged.extend(coverage::unjudged_names(&cells, &self.named));
@@ -88,11 +90,11 @@ impl Comparison {
         } else {
             unjudged.push(CannotGate::NothingCompared.to_string());
         }
-        Ok(Outcome { cells, notes, unjudged })
+        Ok(Judgement { cells, notes, unjudged })
     }
 
-    /// A duel for each cell whose time is judged and that works on both sides.
-    pub(crate) fn duels(&self, [base, head]: [&Cells; 2], jobs: &mut Jobs) -> Vec<Duel> {
+    /// Empty samples for each cell whose time is judged and that works on both sides.
+    pub(crate) fn pairs(&self, [base, head]: [&Cells; 2], jobs: &mut Jobs) -> Vec<PairedSamples> {
         let mut timed = self.head.planned();
         timed.retain(|(key, _, is_steady)| {
             (*is_steady || self.times_every_cell) && is_ok(base, key) && is_ok(head, key)
@@ -106,7 +108,9 @@ impl Comparison {
         };
         timed
             .iter()
-            .filter_map(|(key, _, is_steady)| Some(Duel::new(jobs.job(key).ok()?, test(key, *is_steady))))
+            .filter_map(|(key, _, is_steady)| {
+                Some(PairedSamples::new(jobs.job(key).ok()?, test(key, *is_steady)))
+            })
             .collect()
     }
 
@@ -120,22 +124,25 @@ impl Comparison {
         let Some(sides) = self.base.workers().zip(self.head.workers()) else {
             return Ok(BTreeMap::new());
         };
-        let mut duels = self.duels([cells[0], cells[1]], jobs);
-        progress.expect(duels.len());
-        pairing::decide(&mut duels, sides.into(), &mut fastrand::Rng::new(), || progress.step())?;
-        for duel in &duels {
-            const PLANNED: &str = "duels are between cells that both sides have";
-            if let Some((side, fault)) = duel.fault.clone() {
-                fault.mark(cells[side].get_mut(&duel.job.key).expect(PLANNED));
-            } else if let Some(time) = Metric::sampled(duel.head_times().to_vec()) {
+        let mut pairs = self.pairs([cells[0], cells[1]], jobs);
+        progress.expect(pairs.len());
+        pairing::decide(&mut pairs, sides.into(), &mut fastrand::Rng::new(), || progress.step())?;
+        for paired in &pairs {
+            const PLANNED: &str = "only cells that both sides have are paired";
+            if let Some((side, fault)) = paired.fault.clone() {
+                fault.mark(cells[side].get_mut(&paired.job.key).expect(PLANNED));
+            } else if let Some(time) = Metric::sampled(paired.head_times().to_vec()) {
                 cells[1]
-                    .get_mut(&duel.job.key)
+                    .get_mut(&paired.job.key)
                     .expect(PLANNED)
                     .metrics
                     .insert(metric::NS_PER_OP.into(), time);
             }
         }
-        Ok(duels.iter().filter_map(|duel| Some((duel.job.key.clone(), duel.change()?))).collect())
+        Ok(pairs
+            .iter()
+            .filter_map(|paired| Some((paired.job.key.clone(), paired.change()?)))
+            .collect())
     }
 
     fn same_toolchain(&self) -> bool {
@@ -185,8 +192,7 @@ impl Comparison {
             {
                 let is_unjudged = change.verdict == Verdict::Unjudged;
                 let excused = if is_unjudged { Verdict::Skipped } else { Verdict::Same };
-                (change.verdict, change.detail) =
-                    (excused, Some(format!("accepted: {reason}")));
+                (change.verdict, change.detail) = (excused, Some(format!("accepted: {reason}")));
             }
         }
         changes.extend(head.into_iter().flat_map(|head| exact::over_budget(head, &self.rules)));

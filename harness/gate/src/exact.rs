@@ -1,16 +1,9 @@
 //! Verdicts on what is counted, not timed.
 
-use crate::Rules;
+use crate::rules::{Rules, exact_metrics};
+use tidbench_measure::pattern;
+use tidbench_results::metric::{Declaration, Follows};
 use tidbench_results::{Cell, Change, Metric, Origin, Status, Verdict, metric};
-
-/// The figures that are compared exactly. A rise in any of them is bad.
-pub(crate) const METRICS: [&str; 5] = [
-    metric::INSTRUCTIONS,
-    metric::BYTES,
-    metric::ALLOCATIONS,
-    metric::ALLOCATIONS_PER_OP,
-    metric::RING_SIZE,
-];
 
 pub(crate) const STATUS: &str = "status";
 
@@ -27,7 +20,7 @@ pub(crate) fn change(metric: &str, verdict: Verdict, detail: impl Into<Option<St
 
 /// Real kernel ids differ from run to run, and with them a table's size and whether it refuses.
 fn has_real_ids(cell: &Cell) -> bool {
-    cell.key.pattern.as_deref() == Some("os")
+    cell.key.pattern.as_deref().is_some_and(pattern::differs_between_runs)
 }
 
 /// What the two statuses say, unless both sides ran and ended alike.
@@ -53,8 +46,10 @@ pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change>
         _ => return None,
     };
     let word = |cell: Option<&Cell>| cell.map_or("absent".into(), |cell| cell.status.to_string());
-    let why =
-        is_unjudged.or(head).and_then(|cell| cell.detail.as_ref()).map_or(String::new(), |why| format!(": {why}"));
+    let why = is_unjudged
+        .or(head)
+        .and_then(|cell| cell.detail.as_ref())
+        .map_or(String::new(), |why| format!(": {why}"));
     Some(change(STATUS, verdict, format!("was {}, is {}{why}", word(base), word(head))))
 }
 
@@ -82,7 +77,8 @@ pub(crate) fn figures(
         let values = || cells.iter().filter_map(|cell| cell.value(name));
         values().reduce(f64::min).zip(values().reduce(f64::max))
     };
-    let compare = |name: &'static str| {
+    let compare = |declared: &Declaration| {
+        let name = declared.name;
         let ((base_least, base_most), (head_least, head_most)) =
             range(base, name).zip(range(head, name))?;
         // A stored base was measured once, and may have wavered as much as the head does.
@@ -95,10 +91,12 @@ pub(crate) fn figures(
             // The ranges overlap, or lie within the threshold of each other.
             _ => (base_least.max(head_least), base_least.max(head_least).min(head_most)),
         };
-        let mut found = change(name, judge(before, after, threshold), None);
-        // Rust's own containers and code change with the compiler; a ring and a plug-in's memory do not.
-        let follows_toolchain = name == metric::INSTRUCTIONS
-            || name != metric::RING_SIZE && cell.origin != Origin::Plugin;
+        let (from, to) = if declared.higher_is_better { (after, before) } else { (before, after) };
+        let mut found = change(name, judge(from, to, threshold), None);
+        let follows_toolchain = match declared.follows_compiler {
+            Follows::InRustTables => cell.origin != Origin::Plugin,
+            follows => follows == Follows::Always,
+        };
         if found.verdict != Verdict::Same && follows_toolchain && !same_toolchain {
             found = change(
                 name,
@@ -113,9 +111,8 @@ pub(crate) fn figures(
             ..found
         })
     };
-    METRICS
-        .into_iter()
-        .filter(|&name| name == metric::RING_SIZE || !has_real_ids(cell))
+    exact_metrics()
+        .filter(|declared| declared.name == metric::RING_SIZE || !has_real_ids(cell))
         .filter_map(compare)
         .collect()
 }
@@ -127,14 +124,15 @@ pub(crate) fn over_budget(head: &Cell, rules: &Rules) -> Vec<Change> {
         let Some(value) = head.value(name) else {
             let applies = name != metric::RING_SIZE || head.key.pool.is_some();
             let why = format!("it has a budget for {name}, which was not measured");
-            return (applies && head.status == Status::Ok).then(|| change(name, Verdict::Unjudged, why));
+            return (applies && head.status == Status::Ok)
+                .then(|| change(name, Verdict::Unjudged, why));
         };
         (value > budget).then(|| Change {
             head: Some(value),
             ..change(name, Verdict::Regressed, format!("over its budget of {budget}"))
         })
     };
-    METRICS.into_iter().filter_map(over).collect()
+    exact_metrics().map(|declared| declared.name).filter_map(over).collect()
 }
 
 #[cfg(test)]

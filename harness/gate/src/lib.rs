@@ -13,7 +13,7 @@ mod rules;
 mod side;
 pub mod timing;
 
-pub use compare::{Comparison, Outcome, Progress};
+pub use compare::{Comparison, Judgement, Progress};
 pub use rules::{BadRules, Rules};
 pub use side::{Side, Source};
 

@@ -14,7 +14,7 @@ const TURN: Duration = Duration::from_micros(300);
 const TURNS: usize = 15;
 
 /// One cell's samples so far.
-pub(crate) struct Duel {
+pub(crate) struct PairedSamples {
     pub(crate) job: Job,
     pub(crate) test: Test,
     /// What the head's times are multiplied by. Only calibration sets it.
@@ -25,7 +25,7 @@ pub(crate) struct Duel {
     pub(crate) fault: Option<(usize, Fault)>,
 }
 
-impl Duel {
+impl PairedSamples {
     pub(crate) fn new(job: Job, test: Test) -> Self {
         Self {
             job,
@@ -71,6 +71,12 @@ impl Duel {
         for (turn, side) in (0..TURNS).flat_map(|turn| either_order().map(|side| (turn, side))) {
             turns[side][turn] = samplers[side].sample().map_err(|stop| (side, stop))?.ns_per_op();
         }
+        self.record(turns);
+        Ok(())
+    }
+
+    /// Adds one pair of processes, from the base's and the head's time in each turn.
+    fn record(&mut self, turns: [[f64; TURNS]; 2]) {
         let ratios = Vec::from_iter(
             turns[0].iter().zip(&turns[1]).map(|(base, head)| self.handicap * head / base),
         );
@@ -81,29 +87,59 @@ impl Duel {
             .iter_mut()
             .zip(&turns)
             .for_each(|(times, turns)| times.extend(stats::median(turns)));
-        Ok(())
     }
 }
 
-/// Samples every duel until it is decided, calling `decided` for each. They take turns, so that a
+/// Samples every cell until it is decided, calling `decided` for each. They take turns, so that a
 /// noisy spell costs many cells one sample and no cell many.
 pub(crate) fn decide(
-    duels: &mut [Duel],
+    pairs: &mut [PairedSamples],
     sides: [&Workers; 2],
     rng: &mut Rng,
     mut decided: impl FnMut(),
 ) -> Result<(), CannotGate> {
-    while duels.iter().any(Duel::is_open) {
-        for duel in duels.iter_mut().filter(|duel| duel.is_open()) {
-            match duel.sample(sides, rng) {
+    while pairs.iter().any(PairedSamples::is_open) {
+        for paired in pairs.iter_mut().filter(|paired| paired.is_open()) {
+            match paired.sample(sides, rng) {
                 Ok(()) => {}
-                Err((side, Stop::Fault(fault))) => duel.fault = Some((side, fault)),
+                Err((side, Stop::Fault(fault))) => paired.fault = Some((side, fault)),
                 Err((_, Stop::Interrupted)) => return Err(CannotGate::Interrupted),
             }
-            if !duel.is_open() {
+            if !paired.is_open() {
                 decided();
             }
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tidbench_measure::Jobs;
+    use tidbench_results::Key;
+
+    /// The verdict on a cell whose pairs all have these turns, and how many pairs it took.
+    fn decided(base: impl Fn(usize) -> f64, head: impl Fn(usize) -> f64) -> (Verdict, usize) {
+        let job = Jobs::new(1).job(&Key { pattern: Some("dense".into()), ..Key::default() });
+        let mut paired = PairedSamples::new(job.unwrap(), Test { threshold: 0.015, cells: 30 });
+        while paired.is_open() {
+            paired.record([std::array::from_fn(&base), std::array::from_fn(&head)]);
+        }
+        (paired.change().unwrap().verdict, paired.head_times().len())
+    }
+
+    #[test]
+    fn drift_cancels_because_neighbouring_turns_are_compared() {
+        let drift = |turn| 1.0 + turn as f64;
+        assert_eq!(decided(drift, drift), (Verdict::Same, 6));
+        assert_eq!(decided(drift, |turn| 1.03 * drift(turn)), (Verdict::Regressed, 16));
+    }
+
+    #[test]
+    fn one_disturbed_turn_is_overlooked_unless_it_is_a_long_stall() {
+        let stalled_by = |extra| move |turn| if turn == 3 { 1.0 + extra } else { 1.0 };
+        assert_eq!(decided(|_| 1.0, stalled_by(1.0)).0, Verdict::Same);
+        assert_eq!(decided(|_| 1.0, stalled_by(20.0)).0, Verdict::Regressed);
+    }
 }

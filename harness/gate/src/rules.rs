@@ -1,20 +1,20 @@
 //! Thresholds, budgets and accepted changes, by cell pattern.
 
-use crate::exact;
 use itertools::Itertools;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tidbench_results::metric::Declaration;
 use tidbench_results::{Cell, Key, file, metric, names};
-use wildmatch::WildMatch;
 
-/// The rise in time that is tolerated by default. Unchanged code in two builds can differ by nearly this.
-const TIME_THRESHOLD: f64 = 0.015;
-/// The same for a cell that its suite does not time, as its time moves with the layout in memory or
-/// with the scheduler.
+/// The rise in time that is tolerated in a cell that its suite does not time, because its time moves with
+/// the layout in memory or with the scheduler.
 const UNSTEADY_TIME_THRESHOLD: f64 = 0.10;
-/// One more instruction in any lookup is well above this; the C library's choice of routines is below.
-const INSTRUCTION_THRESHOLD: f64 = 0.005;
+
+/// The metrics that the gate compares exactly.
+pub(crate) fn exact_metrics() -> impl Iterator<Item = &'static Declaration> {
+    metric::ALL.iter().filter(|metric| metric.is_exact && metric.threshold.is_some())
+}
 
 /// Why a rules file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -45,9 +45,7 @@ struct Rule {
 
 impl Rule {
     fn matches(&self, key: &Key) -> bool {
-        // The name ends in a slash too, so that `*/ids=8/*` means the same wherever the axis stands.
-        let (pattern, name) = (WildMatch::new(&self.cells), key.to_string());
-        pattern.matches(&name) || pattern.matches(&(name + "/"))
+        key.matches(&self.cells)
     }
 }
 
@@ -64,14 +62,14 @@ impl Rules {
     pub fn load(path: &Path) -> Result<Self, BadRules> {
         let rules: Self = toml::from_str(&file::read_text(path)?)
             .map_err(|e| BadRules::Malformed(path.into(), e))?;
-        let thresholds = [&exact::METRICS[..], &[metric::NS_PER_OP]].concat();
+        let gated = metric::ALL.iter().filter(|metric| metric.threshold.is_some()).collect_vec();
         for rule in &rules.rule {
             for (what, limits, known) in [
-                ("metric", &rule.threshold_percent, &thresholds[..]),
-                ("exact metric", &rule.budget, &exact::METRICS),
+                ("metric", &rule.threshold_percent, &gated),
+                ("exact metric", &rule.budget, &exact_metrics().collect()),
             ] {
                 for (name, &limit) in limits {
-                    names::find(what, name, known, |known| **known)
+                    names::find(what, name, known, |known| known.name)
                         .map_err(|e| BadRules::Name(path.into(), e))?;
                     if limit.is_nan() || limit < 0.0 {
                         return Err(BadRules::Negative(path.into(), name.clone(), limit));
@@ -88,12 +86,7 @@ impl Rules {
 
     /// The rise that is tolerated, as a fraction.
     pub(crate) fn threshold(&self, key: &Key, name: &str) -> f64 {
-        let default = match name {
-            metric::NS_PER_OP => TIME_THRESHOLD,
-            metric::INSTRUCTIONS => INSTRUCTION_THRESHOLD,
-            _ => 0.0,
-        };
-        self.stated_threshold(key, name).unwrap_or(default)
+        self.stated_threshold(key, name).or(metric::declared(name).threshold).unwrap_or(0.0)
     }
 
     /// The rise in time that is tolerated in a cell whose time is known to be unsteady.

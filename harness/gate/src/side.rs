@@ -2,7 +2,7 @@
 
 use crate::CannotGate;
 use std::collections::{BTreeMap, HashMap};
-use tidbench_measure::{Jobs, Plan, Workers};
+use tidbench_measure::{Jobs, Plan, Workers, workload};
 use tidbench_results::{Build, Cell, Key, Metric, Origin, Verdict, metric};
 
 /// Where a side's cells come from.
@@ -50,7 +50,10 @@ impl Side {
             Source::Stored(cells) => cells
                 .iter()
                 .filter(|cell| cell.verdict != Some(Verdict::Removed))
-                .map(|cell| Cell { verdict: None, changes: Vec::new(), ..cell.clone() })
+                .map(|cell| {
+                    let key = workload::with_defaults(cell.key.clone());
+                    Cell { key, verdict: None, changes: Vec::new(), ..cell.clone() }
+                })
                 .collect(),
             Source::Live(workers, _) => {
                 let measure =

@@ -8,7 +8,7 @@ use tidbench_results::names::{self, UnknownName};
 macro_rules! axis {
     ($(#[$doc:meta])* $name:ident, $word:literal { $($values:tt)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Display, EnumMessage, IntoStaticStr, VariantArray, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
@@ -43,7 +43,6 @@ axis! {
     /// What runs the packets.
     DeviceKind, "device" {
         /// A model on the CPU; its figures are not GPU time
-        #[default]
         Model,
         /// The first NVIDIA GPU, through the CUDA driver
         Cuda,
@@ -66,7 +65,6 @@ axis! {
         /// Grows when a signal is busy or belongs to this launch
         SameOwner,
         /// Grows when a signal is busy, and takes back one signal at a time
-        #[default]
         SingleSignal,
     }
 }
@@ -75,12 +73,21 @@ axis! {
     /// When the modelled device finishes packets.
     Schedule, "schedule" {
         /// Finishes whatever is published at once
-        #[default]
         Eager,
         /// Finishes only what is waited for
         Stalled,
         /// Finishes packets in seeded random bursts
         Random,
+    }
+}
+
+/// The names on a GPU axis, each with a line about it.
+pub fn choices(axis: &str) -> Vec<(&'static str, &'static str)> {
+    match axis {
+        "device" => DeviceKind::ALL.iter().map(|it| (it.name(), it.description())).collect(),
+        "policy" => Policy::ALL.iter().map(|it| (it.name(), it.description())).collect(),
+        "schedule" => Schedule::ALL.iter().map(|it| (it.name(), it.description())).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -24,10 +24,10 @@ mod settings;
 mod submitter;
 mod vendor;
 
-pub use axes::{DeviceKind, Policy, Schedule};
+pub use axes::{DeviceKind, Policy, Schedule, choices};
 pub use error::{Deadlock, Error};
 pub use gpu::Gpu;
 pub use hazards::{HAZARDS, hazards};
 pub use queue::{Counters, Record};
-pub use settings::{Axes, BadSetting, MAX_BATCH, MAX_LAUNCHES, MAX_PACKETS, MAX_POOL, Settings};
+pub use settings::{AXES, Axes, Settings};
 pub use submitter::Submitter;

@@ -1,19 +1,16 @@
 //! One point on the GPU axes, checked against the limits.
 
-use crate::{DeviceKind, Policy, Schedule};
+use crate::axes::{DeviceKind, Policy, Schedule};
 use serde::{Deserialize, Serialize};
 use std::ops::Deref;
-use std::str::FromStr;
-use tidbench_results::{Key, names::UnknownName};
+use tidbench_results::axis::{AxisValue, BadValue, within};
+use tidbench_results::key::{
+    self, BATCH, DEVICE, Key, LAUNCHES, PACKETS, POLICY, POOL, PROFILING, SCHEDULE,
+};
 
-/// The largest pool.
-pub const MAX_POOL: u32 = 1 << 20;
-/// The largest batch.
-pub const MAX_BATCH: u32 = 1 << 16;
-/// The most packets that one submitter sends, over all its launches.
-pub const MAX_PACKETS: u32 = 1 << 24;
-/// The most launches.
-pub const MAX_LAUNCHES: u32 = 1 << 20;
+/// The axes of a cell that runs on a GPU.
+pub const AXES: &[&key::Axis] =
+    &[DEVICE, POLICY, POOL, BATCH, PACKETS, LAUNCHES, SCHEDULE, PROFILING];
 
 /// A signal, its place in the ring and in its owner's list, in vectors that double.
 const SIGNAL_BYTES: u64 = 128;
@@ -47,39 +44,29 @@ pub struct Axes {
     pub seed: u64,
 }
 
-/// The pool and batch are the HIP runtime's own defaults.
 impl Default for Axes {
     fn default() -> Self {
-        Self {
-            device: DeviceKind::default(),
-            policy: Policy::default(),
-            pool: 64,
-            batch: 256,
-            packets: 1000,
-            launches: 1,
-            schedule: Schedule::default(),
-            profiling: true,
-            seed: 0,
-        }
+        Self::from_key(&Key::default()).expect("the defaults lie on their axes")
     }
 }
 
-/// A value that no device is asked to run.
-#[derive(Debug, thiserror::Error)]
-pub enum BadSetting {
-    /// An unknown device, policy or schedule.
-    #[error(transparent)]
-    Name(#[from] UnknownName),
-    /// A number that is zero or past its limit.
-    #[error("{axis} is {value}; choose from 1 to {most}")]
-    Range {
-        /// The axis.
-        axis: &'static str,
-        /// What was asked for.
-        value: u64,
-        /// The limit.
-        most: u32,
-    },
+impl Axes {
+    fn from_key(key: &Key) -> Result<Self, BadValue> {
+        const DEFAULTED: &str = "every GPU axis has a default";
+        let name = |axis: &key::Axis| axis.of(key).expect(DEFAULTED).to_string();
+        let number = |axis: &key::Axis| axis.number(key).expect(DEFAULTED);
+        Ok(Self {
+            device: name(DEVICE).parse()?,
+            policy: name(POLICY).parse()?,
+            pool: number(POOL),
+            batch: number(BATCH),
+            packets: number(PACKETS),
+            launches: number(LAUNCHES),
+            schedule: name(SCHEDULE).parse()?,
+            profiling: PROFILING.of(key) == Some(AxisValue::Switch(true)),
+            seed: 0,
+        })
+    }
 }
 
 /// [`Axes`] that are within the limits.
@@ -89,38 +76,21 @@ pub struct Settings(Axes);
 
 impl Settings {
     /// Checks `axes` against the limits.
-    pub fn new(axes: Axes) -> Result<Self, BadSetting> {
+    pub fn new(axes: Axes) -> Result<Self, BadValue> {
         let settings = Self(axes);
-        let ranges = [
-            ("pool", axes.pool.into(), MAX_POOL),
-            ("batch", axes.batch.into(), MAX_BATCH),
-            ("packets", axes.packets.into(), MAX_PACKETS),
-            ("launches", axes.launches.into(), MAX_LAUNCHES),
-            ("packets times launches", settings.total_packets(), MAX_PACKETS),
-        ];
-        match ranges.into_iter().find(|&(_, value, most)| !(1..=most.into()).contains(&value)) {
-            Some((axis, value, most)) => Err(BadSetting::Range { axis, value, most }),
-            None => Ok(settings),
+        let (pool, batch, packets, launches) = (axes.pool, axes.batch, axes.packets, axes.launches);
+        for (axis, value) in
+            [(POOL, pool), (BATCH, batch), (PACKETS, packets), (LAUNCHES, launches)]
+        {
+            within(axis.name, value.into(), axis.most())?;
         }
+        within("packets times launches", settings.total_packets(), PACKETS.most())
+            .map(|()| settings)
     }
 
     /// Reads the GPU axes of `key`. Those that it lacks take their defaults.
-    pub fn from_key(key: &Key) -> Result<Self, BadSetting> {
-        fn named<T: FromStr + Default>(name: &Option<String>) -> Result<T, T::Err> {
-            name.as_deref().map_or_else(|| Ok(T::default()), str::parse)
-        }
-        let default = Axes::default();
-        Self::new(Axes {
-            device: named(&key.device)?,
-            policy: named(&key.policy)?,
-            pool: key.pool.unwrap_or(default.pool),
-            batch: key.batch.unwrap_or(default.batch),
-            packets: key.packets.unwrap_or(default.packets),
-            launches: key.launches.unwrap_or(default.launches),
-            schedule: named(&key.schedule)?,
-            profiling: key.profiling.unwrap_or(default.profiling),
-            seed: default.seed,
-        })
+    pub fn from_key(key: &Key) -> Result<Self, BadValue> {
+        Self::new(Axes::from_key(key)?)
     }
 
     /// `key` with its GPU axes set. Only the model has a schedule.
@@ -166,9 +136,9 @@ impl Settings {
 }
 
 impl TryFrom<Axes> for Settings {
-    type Error = BadSetting;
+    type Error = BadValue;
 
-    fn try_from(axes: Axes) -> Result<Self, BadSetting> {
+    fn try_from(axes: Axes) -> Result<Self, BadValue> {
         Self::new(axes)
     }
 }

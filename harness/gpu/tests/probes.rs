@@ -1,9 +1,9 @@
 //! The probes, whose child is this test program running `child`.
 
 use tidbench_child::{Launcher, Limits};
-use tidbench_gpu::probe::{self, Findings, LIMITS, heap};
+use tidbench_gpu::probe::{self, Findings, LIMITS};
 use tidbench_gpu::{DeviceKind, Policy};
-use tidbench_results::{Cell, Status};
+use tidbench_results::{Cell, Status, metric};
 
 #[test]
 #[ignore = "the other tests run this as their child"]
@@ -35,7 +35,7 @@ fn the_heap_probe_tells_three_runtimes_apart() {
     );
     let [fault] = failures(&findings)[..] else { panic!("{findings:?}") };
     assert_eq!(fault.key.to_string(), "heap/device=model/runtime=rocm-5.5/limit=0/block=2048");
-    assert!(fault.expected && fault.value(heap::HANDED_OUT).is_none());
+    assert!(fault.expected && fault.value(metric::HANDED_OUT_BYTES).is_none());
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn the_heap_probe_reports_what_each_runtime_does_with_a_limit_of_one() {
         .filter(|cell| cell.key.limit.as_deref() == Some("1") && cell.key.block == Some(2048))
         .map(|cell| {
             let locked = cell.detail.as_ref().unwrap().ends_with("a later set was refused");
-            (mib(cell, heap::READ_BACK), mib(cell, heap::HANDED_OUT), locked)
+            (mib(cell, metric::READ_BACK_BYTES), mib(cell, metric::HANDED_OUT_BYTES), locked)
         })
         .collect();
     assert_eq!(seen, [(64 << 10, 128, false), (2, 128, false), (4, 4, true)]);
@@ -117,7 +117,7 @@ mod standin {
         let conclusion = "only a starting size; read-back is false; zero is not safe.";
         assert!(findings.notes[0].ends_with(conclusion), "{:?}", findings.notes);
         let [fault] = failures(&findings)[..] else { panic!("{findings:?}") };
-        assert!(fault.is_fault() && fault.value(heap::READ_BACK).is_some());
+        assert!(fault.is_fault() && fault.value(metric::READ_BACK_BYTES).is_some());
         assert!(fault.detail.as_ref().unwrap().contains("SIGABRT"), "{fault:?}");
     }
 }

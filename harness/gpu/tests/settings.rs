@@ -1,7 +1,7 @@
 //! Limits, names and keys.
 
 use tidbench_gpu::*;
-use tidbench_results::Key;
+use tidbench_results::key::{BATCH, Key, PACKETS, POOL};
 
 fn refusal(key: Key) -> String {
     Settings::from_key(&key).unwrap_err().to_string()
@@ -12,12 +12,13 @@ fn zero_and_too_much_are_refused() {
     let key = Key::default;
     assert_eq!(refusal(Key { pool: Some(0), ..key() }), "pool is 0; choose from 1 to 1048576");
     assert!(refusal(Key { batch: Some(0), ..key() }).starts_with("batch is 0"));
-    assert!(refusal(Key { pool: Some(MAX_POOL + 1), ..key() }).starts_with("pool"));
-    assert!(refusal(Key { batch: Some(MAX_BATCH + 1), ..key() }).starts_with("batch"));
+    assert!(refusal(Key { pool: Some(POOL.most() + 1), ..key() }).starts_with("pool"));
+    assert!(refusal(Key { batch: Some(BATCH.most() + 1), ..key() }).starts_with("batch"));
     assert!(refusal(Key { launches: Some(u32::MAX), ..key() }).starts_with("launches"));
-    let product = Key { packets: Some(MAX_PACKETS), launches: Some(2), ..key() };
+    let product = Key { packets: Some(PACKETS.most()), launches: Some(2), ..key() };
     assert!(refusal(product).starts_with("packets times launches"));
-    let most = Axes { pool: MAX_POOL, batch: MAX_BATCH, packets: MAX_PACKETS, ..Axes::default() };
+    let most =
+        Axes { pool: POOL.most(), batch: BATCH.most(), packets: PACKETS.most(), ..Axes::default() };
     assert!(Settings::new(most).is_ok());
 }
 

@@ -1,7 +1,7 @@
 //! Running one job in this process.
 
-use crate::crew::Crew;
-use crate::workload::{self, Access, Latencies, Trial};
+use crate::threads::WorkerThreads;
+use crate::workload::{self, Addressing, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ impl Sample {
 
 /// A job with its threads started.
 pub struct Bench {
-    crew: Crew,
+    workers: WorkerThreads,
     passes: Passes,
 }
 
@@ -55,10 +55,11 @@ struct Passes {
 }
 
 impl Passes {
-    fn prepare(&mut self, crew: &Crew, rounds: usize) -> Result<(), Fault> {
+    fn prepare(&mut self, workers: &WorkerThreads, rounds: usize) -> Result<(), Fault> {
         self.trial.prepare(rounds)?;
         if !std::mem::replace(&mut self.entered, true) {
-            crew.together(|worker| self.trial.enter(worker))
+            workers
+                .together(|worker| self.trial.enter(worker))
                 .into_iter()
                 .collect::<Result<(), _>>()?;
         }
@@ -66,9 +67,9 @@ impl Passes {
     }
 
     /// Returns the pass, and the mean time of a thread in it.
-    fn pass(&mut self, crew: &Crew) -> Result<(Sample, Duration), Fault> {
-        self.prepare(crew, self.rounds)?;
-        let turns = crew.together_after(
+    fn pass(&mut self, workers: &WorkerThreads) -> Result<(Sample, Duration), Fault> {
+        self.prepare(workers, self.rounds)?;
+        let turns = workers.together_after(
             |worker| self.trial.warm_up(worker),
             |worker| {
                 let start = Instant::now();
@@ -78,7 +79,7 @@ impl Passes {
             },
         );
         let mut turns = turns.into_iter().collect::<Result<Vec<_>, _>>()?;
-        self.trial.verify(crew)?;
+        self.trial.verify(workers)?;
         turns.retain(|&(ops, ..)| ops > 0);
         let (first, last) =
             (turns.iter().map(|turn| turn.1).min(), turns.iter().map(|turn| turn.2).max());
@@ -94,10 +95,10 @@ impl Passes {
     }
 
     /// Warms up, and finds how many rounds make a pass last about `length`.
-    fn calibrate(&mut self, crew: &Crew, length: Duration) -> Result<(), Fault> {
+    fn calibrate(&mut self, workers: &WorkerThreads, length: Duration) -> Result<(), Fault> {
         let turn = (length / self.threads.div_ceil(host::cores())).max(SHORTEST_TURN);
         loop {
-            let (_, took) = self.pass(crew)?;
+            let (_, took) = self.pass(workers)?;
             let rounds = ((self.rounds as f64 * turn.div_duration_f64(took)) as usize)
                 .clamp(1, self.trial.most_rounds());
             if rounds < 2 * std::mem::replace(&mut self.rounds, rounds) {
@@ -129,18 +130,18 @@ impl Bench {
             rounds: 1,
             entered: false,
         };
-        let crew = Crew::new(job.threads())?;
+        let workers = WorkerThreads::new(job.threads())?;
         doing(format_args!("running {}", job.key.workload));
-        crew.led_by(|| passes.calibrate(&crew, length))?;
-        Ok(Self { crew, passes })
+        workers.led_by(|| passes.calibrate(&workers, length))?;
+        Ok(Self { workers, passes })
     }
 
     /// Whole passes, until they and their untimed parts have taken about `length`.
     pub fn sample(&mut self, length: Duration) -> Result<Sample, Fault> {
-        self.crew.led_by(|| {
+        self.workers.led_by(|| {
             let (start, mut all) = (Instant::now(), Sample::default());
             for passes in 1.. {
-                let (pass, _) = self.passes.pass(&self.crew)?;
+                let (pass, _) = self.passes.pass(&self.workers)?;
                 all = Sample {
                     ops: all.ops + pass.ops,
                     busy: all.busy + pass.busy,
@@ -157,15 +158,15 @@ impl Bench {
 
     /// The tail of single operations' latency in one more pass, for a workload that has it.
     pub(crate) fn latency(&mut self) -> Result<Figures, Fault> {
-        let Self { crew, passes } = self;
-        crew.led_by(|| {
-            passes.prepare(crew, 1)?;
-            let watched = crew.together(|worker| {
+        let Self { workers, passes } = self;
+        workers.led_by(|| {
+            passes.prepare(workers, 1)?;
+            let watched = workers.together(|worker| {
                 let mut latencies = Latencies::default();
-                Some(passes.trial.watch(worker, &mut latencies)?.map(|_| latencies.0))
+                Some(passes.trial.time_each(worker, &mut latencies)?.map(|_| latencies.0))
             });
             let all: Histogram<u64> = watched.into_iter().flatten().sum::<Result<_, _>>()?;
-            passes.trial.verify(crew)?;
+            passes.trial.verify(workers)?;
             let tail = [(metric::P99_NS, all.value_at_quantile(0.99)), (metric::MAX_NS, all.max())];
             Ok(tail
                 .into_iter()
@@ -182,30 +183,31 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     let unmetered = |e| Fault::unjudged(format_args!("cannot count memory: {e}"));
     let mut meter = Meter::start().map_err(unmetered)?;
     let mut trial = contender.trial(job)?;
-    let crew = Crew::new(job.threads())?;
-    crew.together(|_| count(|| ()));
+    let workers = WorkerThreads::new(job.threads())?;
+    workers.together(|_| count(|| ()));
     let calls = || tidbench_heap::calls() + tidstore::raw::count_blocks();
     let calls_at_start = calls();
     meter.zero().map_err(unmetered)?;
 
     doing(format_args!("running {} on one thread at a time", job.key.workload));
     count(|| trial.prepare(1))?;
-    crew.in_turn(|worker| count(|| trial.enter(worker)))?;
+    workers.in_turn(|worker| count(|| trial.enter(worker)))?;
     let (calls_before, ops) = (calls(), AtomicU64::new(0));
-    crew.in_turn(|worker| {
+    workers.in_turn(|worker| {
         ops.fetch_add(count(|| trial.run(worker, 1))?, Relaxed);
         Ok(())
     })?;
     let per_op = (calls() - calls_before) as f64 / ops.into_inner() as f64;
     let (allocations, usage) = (calls() - calls_at_start, meter.read().map_err(unmetered)?);
-    trial.verify(&crew)?;
+    trial.verify(&workers)?;
 
-    let owners =
-        if workload::find(&job.key.workload).is_ok_and(|workload| workload.access == Access::Own) {
-            job.threads()
-        } else {
-            0
-        };
+    let owners = if workload::find(&job.key.workload)
+        .is_ok_and(|workload| workload.access == Addressing::Own)
+    {
+        job.threads()
+    } else {
+        0
+    };
     let bytes = usage.bytes as usize + owners * contender.about().bytes_per_thread;
     let mut figures = trial.counters();
     figures.push((metric::ALLOCATIONS_PER_OP, per_op));
@@ -236,6 +238,6 @@ impl Solo {
 
     /// Checks the round's answer.
     pub fn verify(&self) -> Result<(), Fault> {
-        self.0.verify(&Crew::CALLER)
+        self.0.verify(&WorkerThreads::CALLER)
     }
 }

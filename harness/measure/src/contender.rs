@@ -1,6 +1,7 @@
 //! A subject with its workloads compiled for it, and its type erased.
 
-use crate::script::Script;
+use crate::floor::Floor;
+use crate::inputs::Inputs;
 use crate::workload::{self, Trial};
 use crate::{Fault, Job, feasible};
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ pub struct Listing {
     pub design: String,
 }
 
-type MakeTrial = dyn Fn(Script) -> Result<Box<dyn Trial>, Fault> + Send + Sync;
+type MakeTrial = dyn Fn(Inputs) -> Result<Box<dyn Trial>, Fault> + Send + Sync;
 
 /// Something that can be measured.
 pub struct Contender {
@@ -35,8 +36,13 @@ impl Contender {
         Self {
             about: subject.about(),
             origin,
-            trial: Box::new(move |script| workload::trial(subject.clone(), script)),
+            trial: Box::new(move |inputs| workload::trial(subject.clone(), inputs)),
         }
+    }
+
+    /// The same loops with no table.
+    pub fn floor() -> Self {
+        Self { about: Floor.about(), origin: Origin::Floor, trial: Box::new(workload::floor_trial) }
     }
 
     /// Gives it another name in commands and results.
@@ -60,8 +66,8 @@ impl Contender {
     pub(crate) fn trial(&self, job: &Job) -> Result<Box<dyn Trial>, Fault> {
         let workload = workload::find(&job.key.workload).map_err(Fault::skipped)?;
         feasible::for_subject(workload, &self.about, self.origin)?;
-        let script = Script::new(job, self.about.clone(), self.origin)?;
-        feasible::on_machine(workload, &script, job.memory)?;
-        (self.trial)(script)
+        let inputs = Inputs::new(job, self.about.clone(), self.origin)?;
+        feasible::on_machine(workload, &inputs, job.memory)?;
+        (self.trial)(inputs)
     }
 }

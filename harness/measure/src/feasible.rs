@@ -1,8 +1,8 @@
 //! The cells that the harness skips, and why.
 
-use crate::script::Script;
-use crate::workload::{Access, Workload};
-use crate::{Fault, host};
+use crate::Fault;
+use crate::inputs::Inputs;
+use crate::workload::{Addressing, Workload};
 use tidbench_results::Origin;
 use tidstore::subject::About;
 
@@ -30,33 +30,33 @@ pub(crate) fn for_subject(workload: &Workload, about: &About, origin: Origin) ->
     require(workload.has_floor || origin != Origin::Floor, || {
         "this workload means nothing without a table".into()
     })?;
-    require(about.by_id || workload.access == Access::Own, || "it has no access by id".into())?;
+    require(about.by_id || workload.access == Addressing::Own, || "it has no access by id".into())?;
     require(about.visit || !workload.visits, || "it cannot visit its values".into())
 }
 
-pub(crate) fn on_machine(workload: &Workload, script: &Script, memory: u64) -> Result<(), Fault> {
-    let (threads, ids) = (script.threads as u64, script.ids.len() as u64);
+pub(crate) fn on_machine(workload: &Workload, inputs: &Inputs, memory: u64) -> Result<(), Fault> {
+    let (threads, ids) = (inputs.threads as u64, inputs.ids.len() as u64);
     require(threads <= ids, || format!("the trace has only {ids} ids for {threads} threads"))?;
 
-    let mappings = host::kernel_setting("vm/max_map_count").unwrap_or(u64::MAX);
+    let mappings = procfs::sys::vm::max_map_count().unwrap_or(u64::MAX);
     let needed = workload.threads_per_worker * threads * MAPPINGS_PER_THREAD + OTHER_MAPPINGS;
     require_of_machine(needed <= mappings, || {
         format!("{threads} threads need vm.max_map_count to be at least {needed}")
     })?;
 
     let value = match workload.access {
-        Access::Own => PADDED_BYTES,
-        Access::ById => u64::from(script.key.value_bytes.unwrap_or_default()) + FLAG_BYTES,
+        Addressing::Own => PADDED_BYTES,
+        Addressing::ById => u64::from(inputs.key.value_bytes.unwrap_or_default()) + FLAG_BYTES,
     };
-    if script.about.fills_gaps {
-        let largest = script.ids.iter().copied().max().unwrap_or_default();
+    if inputs.about.fills_gaps {
+        let largest = inputs.ids.iter().copied().max().unwrap_or_default();
         let gaps = (largest - (ids - 1)).saturating_mul(workload.tables * value);
         require(gaps <= MOST_GAP_BYTES, || {
             format!("it would build an entry for every id up to {largest}")
         })?;
     }
     let estimate = workload.tables * ids * (BYTES_PER_ID + value)
-        + threads * (workload.bytes_per_worker)(&script.key);
+        + threads * (workload.bytes_per_worker)(&inputs.key);
     require_of_machine(estimate <= memory, || {
         format!("it may need {} MiB, and {} MiB can be spared", estimate >> 20, memory >> 20)
     })

@@ -1,6 +1,6 @@
 //! The same loops with no table: what a workload costs by itself.
 
-use crate::workload::Word;
+use crate::value::Value;
 use std::any::Any;
 use tidstore::subject::{About, Payload, Store, Subject};
 use tidstore::{Id, Refusal};
@@ -18,7 +18,7 @@ pub struct Values<T> {
 }
 
 thread_local! {
-    static NATIVE: (Word<1>, Word<11>) = const { (Word::zero(), Word::zero()) };
+    static NATIVE: (Value<1>, Value<11>) = const { (Value::zero(), Value::zero()) };
 }
 
 impl Subject for Floor {

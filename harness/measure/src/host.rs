@@ -21,11 +21,6 @@ pub(crate) fn memory_budget() -> u64 {
     system.available_memory().min(in_container) / 2
 }
 
-/// A number from `/proc/sys`.
-pub(crate) fn kernel_setting(name: &str) -> Option<u64> {
-    std::fs::read_to_string(format!("/proc/sys/{name}")).ok()?.trim().parse().ok()
-}
-
 /// The description that goes into results.
 pub fn machine() -> Machine {
     let mut system = System::new();

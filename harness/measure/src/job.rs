@@ -1,7 +1,6 @@
 //! All that a worker needs to measure one cell.
 
 use crate::pattern;
-use crate::plan::load_trace;
 use crate::{Fault, host};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -10,9 +9,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
-use strum::VariantArray;
-use tidbench_results::{Key, names};
-use tidbench_trace::Scheme;
+use tidbench_results::Key;
 use tidstore::Id;
 
 /// One cell, ready to run. Different builds exchange it in the gate, so fields are only ever added.
@@ -64,7 +61,7 @@ impl Jobs {
             ..Key::default()
         };
         let file = self.drawn.entry(ids).or_insert_with(|| {
-            store(&draw(key, self.seed)?, key)
+            store(&pattern::arrivals(key, self.seed)?, key)
                 .map_err(|e| Fault::unjudged(format_args!("cannot store the ids: {e}")))
         });
         // The file has no name, so nothing is left behind however we end.
@@ -80,19 +77,6 @@ impl Jobs {
             ids_file: ids_file.into(),
         })
     }
-}
-
-fn draw(key: &Key, seed: u64) -> Result<Vec<Id>, Fault> {
-    let name = key.pattern.as_deref().unwrap_or_default();
-    if let Some(path) = name.strip_prefix(pattern::TRACE) {
-        let scheme = key.scheme.as_deref().unwrap_or_default();
-        let scheme = names::find("scheme", scheme, Scheme::VARIANTS, |known| known.to_string())
-            .map_err(Fault::skipped)?;
-        return Ok(load_trace(path).map_err(Fault::skipped)?.busiest().ids(*scheme).collect());
-    }
-    let pattern =
-        names::find("pattern", name, pattern::ALL, |known| known.name).map_err(Fault::skipped)?;
-    (pattern.arrivals)(key.ids.unwrap_or(1) as usize, &mut fastrand::Rng::with_seed(seed))
 }
 
 fn store(arrivals: &[Id], key: &Key) -> io::Result<File> {

@@ -8,16 +8,17 @@
 
 mod bench;
 mod contender;
-mod crew;
 mod fault;
 mod feasible;
 mod floor;
 pub mod host;
+mod inputs;
 mod job;
 pub mod pattern;
 mod plan;
 mod runner;
-mod script;
+mod threads;
+mod value;
 mod worker;
 mod workers;
 pub mod workload;
@@ -25,11 +26,8 @@ pub mod workload;
 pub use bench::{Bench, Sample, Solo};
 pub use contender::{Contender, Listing};
 pub use fault::Fault;
-pub use floor::Floor;
 pub use job::{Job, Jobs};
-pub use plan::{
-    BadSelection, Effort, Grid, Group, MAX_IDS, MAX_THREADS, Plan, SUITES, Selection, Threads,
-};
+pub use plan::{BadSelection, Effort, Grid, Group, Plan, SUITES, Selection, choices};
 pub use runner::measure;
 pub use worker::serve;
 pub use workers::{Sampler, Stop, Workers};

@@ -1,7 +1,7 @@
 //! Every workload passes on a correct table, and notices a wrong one.
 
 use std::time::Duration;
-use tidbench_measure::{Bench, Contender, Fault, Floor, Jobs, Solo, workload};
+use tidbench_measure::{Bench, Contender, Fault, Jobs, Solo, workload};
 use tidbench_results::{Key, Origin, Status};
 use tidstore::subject::{About, Payload, Plain, Store, Subject};
 use tidstore::{Id, Refusal, Table};
@@ -117,7 +117,7 @@ fn each_flaw_is_noticed_by_the_workloads_that_it_affects() {
 
 #[test]
 fn the_floor_runs_on_any_ids_where_a_workload_has_one() {
-    let floor = Contender::new(Floor, Origin::Floor);
+    let floor = Contender::floor();
     for workload in ["lookup", "own", "first-touch", "mixed", "scan", "fill", "profiler"] {
         for pattern in ["recycled", "handles"] {
             assert!(run(&floor, &key(workload, pattern, 2)).unwrap() > 0);
@@ -127,14 +127,14 @@ fn the_floor_runs_on_any_ids_where_a_workload_has_one() {
 }
 
 #[test]
-fn a_cell_that_would_exhaust_memory_is_skipped() {
+fn a_cell_that_would_exhaust_memory_is_not_judged() {
     let mut jobs = Jobs::new(1);
     let mut job = jobs.job(&key("profiler", "dense", 1)).unwrap();
     assert!(Solo::new(&adaptive(), &job).is_ok());
     job.memory = 1 << 20;
     let fault = Solo::new(&adaptive(), &job).err().unwrap();
     assert!(
-        fault.status == Status::Unsupported && fault.detail.contains("MiB can be spared"),
+        fault.status == Status::Unjudged && fault.detail.contains("MiB can be spared"),
         "{fault}"
     );
 }

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::sync::Arc;
 use tidbench_check::{Candidate, specimens};
-use tidbench_measure::{Contender, Floor};
+use tidbench_measure::Contender;
 use tidbench_results::Origin;
 use tidstore::Strategy;
 use tidstore::subject::{Plain, Subject};
@@ -15,11 +15,12 @@ use tidstore_plugin::{LoadError, Plugin};
 
 /// The tables that commands can name.
 #[derive(Default)]
-pub struct Registry {
-    /// As they are measured.
-    pub contenders: Vec<Contender>,
-    /// As they are checked. Floors are not tables, so they are not among them.
-    pub candidates: Vec<Candidate>,
+pub struct Registry(Vec<Entry>);
+
+/// One table, as it is measured and as it is checked. A floor is no table, and is not checked.
+struct Entry {
+    contender: Contender,
+    candidate: Option<Candidate>,
 }
 
 impl Registry {
@@ -38,7 +39,7 @@ impl Registry {
             .with_subject(peers::Scc, Origin::Peer)
             .with_subject(peers::ShardedSlab, Origin::Peer)
             .with_subject(peers::RwLockVec, Origin::Peer)
-            .measuring(Floor, Origin::Floor)
+            .with(Contender::floor(), None)
             .with_subject(specimens::AbortingArray::default(), Origin::Specimen)
             .with_subject(specimens::RacyVector::default(), Origin::Specimen)
             .with_subject(specimens::MovingDirectory::default(), Origin::Specimen)
@@ -51,15 +52,25 @@ impl Registry {
     }
 
     /// Adds a table in closure form.
-    pub fn with_subject<S: Subject>(mut self, subject: S, origin: Origin) -> Self {
+    pub fn with_subject<S: Subject>(self, subject: S, origin: Origin) -> Self {
         let subject = Arc::new(subject);
-        self.candidates.push(Candidate::new(Arc::clone(&subject), origin));
-        self.measuring::<S>(subject, origin)
+        let candidate = Candidate::new(Arc::clone(&subject), origin);
+        self.with(Contender::new::<S>(subject, origin), Some(candidate))
     }
 
-    fn measuring<S: Subject>(mut self, subject: impl Into<Arc<S>>, origin: Origin) -> Self {
-        self.contenders.push(Contender::new(subject, origin));
+    fn with(mut self, contender: Contender, candidate: Option<Candidate>) -> Self {
+        self.0.push(Entry { contender, candidate });
         self
+    }
+
+    /// Everything that can be measured.
+    pub fn contenders(self) -> Vec<Contender> {
+        self.0.into_iter().map(|entry| entry.contender).collect()
+    }
+
+    /// Everything that can be checked.
+    pub fn candidates(self) -> Vec<Candidate> {
+        self.0.into_iter().filter_map(|entry| entry.candidate).collect()
     }
 
     /// Loads C or C++ tables and adds them, with the floor that pays the same indirect call. Loading
@@ -71,12 +82,11 @@ impl Registry {
     ) -> Result<Self, LoadError> {
         for path in paths {
             let plugin = Plugin::load(path)?;
-            self.candidates.push(Candidate::plugin(plugin.clone()));
-            self = self.measuring(plugin, Origin::Plugin);
-            if let Some((added, name)) = self.contenders.last_mut().zip(name) {
-                added.rename(name);
-            }
+            let mut contender = Contender::new::<Plugin>(plugin.clone(), Origin::Plugin);
+            name.inspect(|name| contender.rename(name));
+            self = self.with(contender, Some(Candidate::plugin(plugin)));
         }
-        Ok(if paths.is_empty() { self } else { self.measuring(Plugin::floor(), Origin::Floor) })
+        let floor = || Contender::new::<tidstore_plugin::Floor>(Plugin::floor(), Origin::Floor);
+        Ok(if paths.is_empty() { self } else { self.with(floor(), None) })
     }
 }

@@ -3,6 +3,7 @@
 use crate::words::{self, position};
 use itertools::Itertools;
 use std::cmp::Ordering;
+use tidbench_results::stats::geometric_mean;
 use tidbench_results::{Cell, Key, Metric, Origin, Status};
 
 /// The floor that pays a plug-in's indirect call.
@@ -64,11 +65,6 @@ pub fn figure<'a>(cell: &'a Cell, metric: &str) -> Option<&'a Metric> {
 pub fn undisturbed<'g, 'a>(groups: impl IntoIterator<Item = &'g Group<'a>>) -> Vec<&'g Group<'a>> {
     let (crowded, calm): (Vec<_>, Vec<_>) = groups.into_iter().partition(|g| g.is_oversubscribed());
     if calm.is_empty() { crowded } else { calm }
-}
-
-pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let (sum, n) = values.into_iter().fold((0.0, 0.0), |(sum, n), v| (sum + v.ln(), n + 1.0));
-    (n > 0.0).then(|| (sum / n).exp())
 }
 
 /// The geometric mean over `pairs` of the first cell's figure over the second's. The mean is taken

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use tidbench_results::file::{self, RESULTS, digest, write_atomically};
 use tidbench_results::Results;
+use tidbench_results::file::{self, RESULTS, digest, write_atomically};
 
 /// Where replaced results are kept.
 const EARLIER: &str = "earlier";

@@ -28,9 +28,10 @@ mod units;
 mod words;
 
 pub use folder::{BadFolder, Folder};
+pub use targets::Targets;
 
 use document::{Block, list};
-use run::{Run};
+use run::Run;
 use tidbench_results::RunKind;
 use tidbench_results::{Conclusion, Results};
 
@@ -100,10 +101,10 @@ impl Report {
         render::terminal::render(&self.blocks())
     }
 
-    /// The speed and memory targets as a Markdown table, judged from the largest measuring run.
-    pub fn targets(&self) -> String {
+    /// `targets` as a Markdown table, judged from the largest measuring run.
+    pub fn targets(&self, targets: &Targets) -> String {
         let run = self.current().find(|run| run.kind == RunKind::Measurement);
-        render::markdown::render(&targets::table(run).0)
+        render::markdown::render(&targets::table(targets, run))
     }
 
     /// The name and contents of each plot, the page and each export.

@@ -1,15 +1,14 @@
 //! `index.html`: one file with no scripts and no requests.
 
+use crate::Report;
 use crate::document::{Block, headed, list};
 use crate::plot::{Figure, Gallery, Palette, Panel};
 use crate::render::html::render;
-use crate::run::{Run};
-use tidbench_results::RunKind;
+use crate::run::Run;
 use crate::section::{self, cells, findings, provenance};
-use crate::words::printable;
-use crate::{Report, targets};
 use itertools::Itertools;
 use maud::{Markup, PreEscaped, html};
+use tidbench_results::text::printable;
 
 pub const NAME: &str = "index.html";
 /// How the page begins, by which a folder knows it. Under this security policy, a name that slipped
@@ -56,10 +55,6 @@ pub fn page(report: &Report, gallery: &Gallery) -> String {
 
 fn tables(run: &Run) -> Vec<Block> {
     let mut blocks = section::evidence(run);
-    let (targets, is_measured) = targets::table(Some(run));
-    if is_measured && run.kind == RunKind::Measurement {
-        blocks.extend(headed("Targets", targets));
-    }
     blocks.extend(headed("Exact values", cells::exact(run)));
     blocks.extend(provenance::blocks(run));
     blocks

@@ -1,11 +1,12 @@
 //! Who wins a workload on a pattern, over all its thread counts and sizes.
 
-use crate::compare::{self, Group, figure, geometric_mean, is_contender, side_of, undisturbed};
+use crate::compare::{self, Group, figure, is_contender, side_of, undisturbed};
 use crate::words;
 use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use tidbench_results::metric::NS_PER_OP;
+use tidbench_results::stats::geometric_mean;
 use tidbench_results::{Cell, Metric, Origin};
 
 /// The groups of one workload and pattern.

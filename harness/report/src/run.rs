@@ -1,9 +1,10 @@
 //! One run on one machine: the unit within which timings may be compared.
 
 use crate::compare::Group;
-use crate::words::{count, printable};
+use crate::words::count;
 use itertools::Itertools;
-use tidbench_results::{Cell, Origin, Results, RunKind};
+use tidbench_results::text::printable;
+use tidbench_results::{Cell, CellKind, Origin, Results, RunKind};
 
 /// The length at which commits are commonly abbreviated.
 const SHORT_COMMIT: usize = 10;
@@ -29,7 +30,7 @@ impl Run {
     /// The cells that rank strategies. A gate's are left out: it pairs base with head, and not one
     /// strategy with another.
     pub fn measurements(&self) -> impl Iterator<Item = &Cell> + Clone {
-        self.cells().filter(|cell| self.kind != RunKind::Gate && is_measurement(cell))
+        self.cells().filter(|cell| self.kind != RunKind::Gate && cell.kind() == CellKind::Timing)
     }
 
     pub fn groups(&self) -> Vec<Group<'_>> {
@@ -73,13 +74,4 @@ impl Run {
 pub fn hardware(results: &Results) -> String {
     let machine = &results.machine;
     format!("{}, {}", printable(&machine.cpu), count(machine.cores as usize, "core"))
-}
-
-fn is_measurement(cell: &Cell) -> bool {
-    cell.hazard.is_none() && !cell.key.strategy.is_empty()
-}
-
-/// Whether the cell tests a GPU runtime rather than a table.
-pub fn is_probe(cell: &Cell) -> bool {
-    cell.hazard.is_none() && cell.key.strategy.is_empty()
 }

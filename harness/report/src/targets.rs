@@ -1,19 +1,78 @@
-//! The speed and memory goals of the bundled strategies, judged from a run's cells.
+//! Speed and memory targets, read from a file and judged on a run's cells.
 
-mod goals;
-
-use crate::compare::{self, Group, geometric_mean, side_of, undisturbed};
+use crate::compare::{self, Group, side_of, undisturbed};
 use crate::document::{Block, Row, Table};
 use crate::run::Run;
-use crate::units::Unit;
+use crate::units::{show_interval, unit_of};
 use crate::words;
-use goals::{Bound, GOALS, Goal, Measure};
 use itertools::Itertools;
-use tidbench_results::metric::INSTRUCTIONS;
-use tidbench_results::{Cell, Metric, Status};
+use serde::Deserialize;
+use tidbench_results::Unit;
+use tidbench_results::stats::geometric_mean;
+use tidbench_results::{Cell, Key, Metric, Status};
 
 const HEADER: [&str; 8] =
     ["work", "target", "worst cell", "mean", "ours", "against", "worst at", "result"];
+
+/// The contents of a targets file.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Targets {
+    /// Tables that count only where a target names them, and not by their origin.
+    #[serde(default)]
+    leave_out: Vec<String>,
+    target: Vec<Goal>,
+}
+
+impl std::str::FromStr for Targets {
+    type Err = toml::de::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        toml::from_str(text)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Goal {
+    work: String,
+    target: String,
+    /// Patterns for the names of the groups that it applies to, and for those to leave out.
+    cells: Vec<String>,
+    #[serde(default)]
+    except: Vec<String>,
+    /// Tables by name or by origin. In each group, the best of each list is compared.
+    ours: Vec<String>,
+    against: Vec<String>,
+    metric: String,
+    bound: Bound,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Bound {
+    /// The least that their figure over ours may be.
+    Lead(f64),
+    /// The most that our figure over theirs may be.
+    Share(f64),
+    /// The most that our figure less theirs may be.
+    Extra(f64),
+}
+
+impl Goal {
+    fn applies(&self, key: &Key) -> bool {
+        let any = |patterns: &[String]| patterns.iter().any(|pattern| key.matches(pattern));
+        any(&self.cells) && !any(&self.except)
+    }
+}
+
+impl Targets {
+    fn is_among(&self, cell: &Cell, tables: &[String]) -> bool {
+        let name = &cell.key.strategy;
+        tables.contains(name)
+            || tables.contains(&cell.origin.to_string()) && !self.leave_out.contains(name)
+    }
+}
 
 /// One group's figure for a goal.
 struct Point<'a> {
@@ -23,36 +82,30 @@ struct Point<'a> {
     figure: Option<Metric>,
 }
 
-/// The table, and whether any row of it was measured.
-pub fn table(run: Option<&Run>) -> (Vec<Block>, bool) {
+pub fn table(targets: &Targets, run: Option<&Run>) -> Vec<Block> {
     let groups = run.map(Run::groups).unwrap_or_default();
-    let points = GOALS.iter().map(|goal| points(goal, &groups)).collect_vec();
-    let rows = GOALS.iter().zip(&points).map(|(goal, points)| row(goal, points));
-    let key = "Ours is the best bundled strategy without a fixed limit, cell by cell. Intervals are \
+    let rows = targets.target.iter().map(|goal| row(goal, &points(targets, goal, &groups)));
+    let key = "Where a target allows several tables, the best counts, cell by cell. Intervals are \
         paired, at 95%, and the mean is geometric. A row is met when every cell is. Times with more \
         threads than cores count only in a row that has no others.";
-    let blocks = Table::block(HEADER, rows).into_iter().chain([Block::Text(key.into())]);
-    (blocks.collect(), points.iter().any(|points| !points.is_empty()))
+    Table::block(HEADER, rows).into_iter().chain([Block::Text(key.into())]).collect()
 }
 
-fn points<'a>(goal: &Goal, groups: &[Group<'a>]) -> Vec<Point<'a>> {
-    let groups = groups.iter().filter(|group| (goal.applies)(&group.key));
-    let metric = goal.measure.metric();
-    let groups = if Unit::of(metric).is_timed() { undisturbed(groups) } else { groups.collect() };
+fn points<'a>(targets: &Targets, goal: &Goal, groups: &[Group<'a>]) -> Vec<Point<'a>> {
+    let groups = groups.iter().filter(|group| goal.applies(&group.key));
+    let (metric, is_ours) = (&goal.metric, |cell: &Cell| targets.is_among(cell, &goal.ours));
+    let groups = if unit_of(metric).is_timed() { undisturbed(groups) } else { groups.collect() };
     let points = groups.into_iter().filter_map(|group| {
-        let rival = group.best(metric, goal.rival)?;
-        let Some(ours) = group.best(metric, goal.ours) else {
+        let rival = group.best(metric, |cell| targets.is_among(cell, &goal.against))?;
+        let Some(ours) = group.best(metric, is_ours) else {
             let gave_up = |cell: &&Cell| cell.status == Status::Refused || cell.is_fault();
-            let ours =
-                group.cells.iter().copied().filter(gave_up).find(|cell| (goal.ours)(cell))?;
+            let ours = group.cells.iter().copied().filter(gave_up).find(|cell| is_ours(cell))?;
             return Some(Point { ours, rival, figure: None });
         };
-        let figure = match goal.measure {
-            Measure::Lead(_) => compare::ratio([(rival, ours)], metric)?,
-            Measure::Share(_) => compare::ratio([(ours, rival)], metric)?,
-            Measure::ExtraInstructions => {
-                Metric::exact(ours.value(INSTRUCTIONS)? - rival.value(INSTRUCTIONS)?)
-            }
+        let figure = match goal.bound {
+            Bound::Lead(_) => compare::ratio([(rival, ours)], metric)?,
+            Bound::Share(_) => compare::ratio([(ours, rival)], metric)?,
+            Bound::Extra(_) => Metric::exact(ours.value(metric)? - rival.value(metric)?),
         };
         Some(Point { ours, rival, figure: Some(figure) })
     });
@@ -61,8 +114,8 @@ fn points<'a>(goal: &Goal, groups: &[Group<'a>]) -> Vec<Point<'a>> {
 
 fn row(goal: &Goal, points: &[Point]) -> Row {
     let (bound, sign) = match goal.bound {
-        Bound::AtLeast(bound) => (bound, -1.0),
-        Bound::AtMost(bound) => (bound, 1.0),
+        Bound::Lead(bound) => (bound, -1.0),
+        Bound::Share(bound) | Bound::Extra(bound) => (bound, 1.0),
     };
     let excess =
         |point: &Point| point.figure.as_ref().map_or(f64::INFINITY, |f| sign * (f.value - bound));
@@ -73,8 +126,8 @@ fn row(goal: &Goal, points: &[Point]) -> Row {
         return Row::new(fields);
     };
     let values = points.iter().filter_map(|point| Some(point.figure.as_ref()?.value));
-    let (unit, mean) = match goal.measure {
-        Measure::ExtraInstructions => (Unit::Count, None),
+    let (unit, mean) = match goal.bound {
+        Bound::Extra(_) => (unit_of(&goal.metric), None),
         _ => (Unit::Ratio, geometric_mean(values).filter(|_| points.len() > 1)),
     };
     let missed = points.iter().filter(|point| excess(point) > 0.0).collect_vec();
@@ -93,7 +146,7 @@ fn row(goal: &Goal, points: &[Point]) -> Row {
     };
     let place = &worst.ours.key;
     fields.extend([
-        worst.figure.as_ref().map_or(worst.ours.status.to_string(), |f| unit.show_interval(f)),
+        worst.figure.as_ref().map_or(worst.ours.status.to_string(), |f| show_interval(unit, f)),
         mean.map(|mean| unit.show(mean)).unwrap_or_default(),
         worst.ours.key.strategy.clone(),
         worst.rival.key.strategy.clone(),

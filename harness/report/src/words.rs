@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use std::fmt::Display;
 use std::hash::Hash;
+use tidbench_results::text::printable;
 use tidbench_results::{Cell, Key};
 
 /// Lists in a sentence stop after this many items.
@@ -31,21 +32,6 @@ const ORDER: [&str; 16] = [
 /// Where a workload or pattern sorts; unknown ones come last.
 pub fn position(name: &str) -> usize {
     ORDER.iter().position(|known| *known == name).unwrap_or(ORDER.len())
-}
-
-/// `text` on one line, with nothing that could steer a terminal, reorder text or break XML.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let breaks_xml = matches!(c, '\u{fffe}' | '\u{ffff}');
-        match c {
-            '\n' | '\t' => shown.push(' '),
-            _ if c.is_control() || reorders || breaks_xml => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
 }
 
 /// `text` in at most `width` characters. The middle goes, since paths differ at their ends.

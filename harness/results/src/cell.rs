@@ -1,6 +1,7 @@
 //! One measured cell and the words that describe its outcome.
 
-use crate::{Key, Metric};
+use crate::key::Key;
+use crate::metric::Metric;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
@@ -71,6 +72,21 @@ pub enum HazardKind {
     Fault,
     /// Something a table may or may not offer.
     Property,
+}
+
+/// What a cell is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CellKind {
+    /// A table's speed and memory in a workload.
+    Timing,
+    /// A fault that a table may have.
+    Hazard,
+    /// A property that a table may have.
+    Property,
+    /// A fault that a policy of the GPU's signal ring may have.
+    Ring,
+    /// One case of a probe of a GPU runtime.
+    Probe,
 }
 
 /// The gate's judgement, ordered from least to most in need of attention.
@@ -179,6 +195,17 @@ impl Cell {
             verdict: None,
             evidence: Vec::new(),
             changes: Vec::new(),
+        }
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> CellKind {
+        match (self.hazard, self.key.strategy.is_empty()) {
+            (None, false) => CellKind::Timing,
+            (None, true) => CellKind::Probe,
+            (Some(_), true) => CellKind::Ring,
+            (Some(HazardKind::Fault), false) => CellKind::Hazard,
+            (Some(HazardKind::Property), false) => CellKind::Property,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The one conclusion of a run. The terminal, the page, the exports and the exit status all show it.
 
-use crate::cell::{Cell, Origin, Verdict};
+use crate::cell::{Cell, CellKind, Origin, Verdict};
 use crate::run::{Results, RunKind};
 
 /// How a run came out, from best to worst.
@@ -20,7 +20,7 @@ impl RunKind {
         match self {
             Self::Gate => cell.verdict == Some(Verdict::Regressed),
             // A table that lacks a property which the user wished for is ruled out, not faulty.
-            Self::Advice => cell.is_fault() && cell.hazard.is_none(),
+            Self::Advice => cell.is_fault() && cell.kind() == CellKind::Timing,
             Self::Measurement | Self::Check | Self::Probe => cell.is_fault(),
         }
     }

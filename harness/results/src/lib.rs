@@ -2,18 +2,22 @@
 //!
 //! Everything that measures produces [`Results`]; everything that reports reads nothing else.
 
+pub mod axis;
 mod cell;
 mod conclusion;
 pub mod file;
-mod key;
+pub mod key;
 pub mod metric;
 pub mod names;
 pub mod numbers;
 mod run;
 pub mod stats;
+pub mod text;
+mod unit;
 
-pub use cell::{Cell, Change, HazardKind, Origin, Status, Verdict};
+pub use cell::{Cell, CellKind, Change, HazardKind, Origin, Status, Verdict};
 pub use conclusion::Conclusion;
 pub use key::Key;
 pub use metric::Metric;
 pub use run::{Build, FORMAT, Machine, Results, Run, RunKind, Shard};
+pub use unit::Unit;

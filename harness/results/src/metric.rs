@@ -1,35 +1,91 @@
-//! A figure with its uncertainty, and the names that figures are stored under.
+//! The metrics, each declared once, and a figure with its uncertainty.
 
 use crate::stats;
+use crate::unit::Unit;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-/// Nanoseconds per operation, as one thread sees it.
-pub const NS_PER_OP: &str = "ns_per_op";
-/// Operations per second over all threads. In `dispatch` an operation is a packet.
-pub const OPS_PER_S: &str = "ops_per_s";
-/// The 99th percentile of single operations' latency.
-pub const P99_NS: &str = "p99_ns";
-/// The worst single operation's latency.
-pub const MAX_NS: &str = "max_ns";
-/// Memory held by the filled tables and their values.
-pub const BYTES: &str = "bytes";
-/// Calls to the allocator or the kernel for memory while the tables were filled.
-pub const ALLOCATIONS: &str = "allocations";
-/// Calls for memory per operation, once the tables are filled.
-pub const ALLOCATIONS_PER_OP: &str = "allocations_per_op";
-/// Instructions per operation.
-pub const INSTRUCTIONS: &str = "instructions";
-/// Signals in one submitter's ring after its launches.
-pub const RING_SIZE: &str = "ring_size";
-/// Times that one submitter blocked on an unfinished packet.
-pub const WAITS: &str = "waits";
-/// Batches that one submitter published.
-pub const DOORBELLS: &str = "doorbells";
+/// What tables, exports and the gate need to know about a metric.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    /// The name in results and rules.
+    pub name: &'static str,
+    /// What it counts.
+    pub unit: Unit,
+    /// Whether a rise is an improvement.
+    pub higher_is_better: bool,
+    /// It is counted and not sampled, so the same build gives the same figure.
+    pub is_exact: bool,
+    /// How much worse the gate lets it get by default, as a fraction. `None` if it is not gated.
+    pub threshold: Option<f64>,
+    /// Which figures can change with the Rust compiler alone.
+    pub follows_compiler: Follows,
+}
 
-/// Whether a rise in the named metric is an improvement.
-pub fn higher_is_better(name: &str) -> bool {
-    name == OPS_PER_S
+/// See [`Declaration::follows_compiler`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Follows {
+    Never,
+    InRustTables,
+    Always,
+}
+
+const UNGATED: Declaration = Declaration {
+    name: "",
+    unit: Unit::Count,
+    higher_is_better: false,
+    is_exact: true,
+    threshold: None,
+    follows_compiler: Follows::Never,
+};
+const COUNT: Declaration = Declaration { threshold: Some(0.0), ..UNGATED };
+const MEMORY: Declaration = Declaration { follows_compiler: Follows::InRustTables, ..COUNT };
+const TIME: Declaration = Declaration { unit: Unit::Nanoseconds, is_exact: false, ..UNGATED };
+
+macro_rules! metrics {
+    ($($(#[$doc:meta])* $constant:ident = $name:literal { $($fields:tt)* })*) => {
+        $($(#[$doc])* pub const $constant: &str = $name;)*
+
+        /// Every metric, in the order in which tables show them.
+        pub const ALL: &[Declaration] = &[$(Declaration { name: $name, $($fields)* }),*];
+    };
+}
+
+metrics! {
+    /// Nanoseconds per operation, as one thread sees it. Unchanged code in two builds can differ by
+    /// nearly the threshold.
+    NS_PER_OP = "ns_per_op" { threshold: Some(0.015), ..TIME }
+    /// Operations per second over all threads. In `dispatch` an operation is a packet.
+    OPS_PER_S = "ops_per_s" { unit: Unit::PerSecond, higher_is_better: true, ..TIME }
+    /// The 99th percentile of single operations' latency.
+    P99_NS = "p99_ns" { ..TIME }
+    /// The worst single operation's latency.
+    MAX_NS = "max_ns" { ..TIME }
+    /// Instructions per operation. One more in any lookup is well above the threshold, and the C
+    /// library's choice of routines is below it.
+    INSTRUCTIONS = "instructions" { threshold: Some(0.005), follows_compiler: Follows::Always, ..COUNT }
+    /// Memory held by the filled tables and their values.
+    BYTES = "bytes" { unit: Unit::Bytes, ..MEMORY }
+    /// Calls to the allocator or the kernel for memory while the tables were filled.
+    ALLOCATIONS = "allocations" { ..MEMORY }
+    /// Calls for memory per operation, once the tables are filled.
+    ALLOCATIONS_PER_OP = "allocations_per_op" { ..MEMORY }
+    /// Batches that one submitter published.
+    DOORBELLS = "doorbells" { ..UNGATED }
+    /// What a GPU's `malloc` handed out.
+    HANDED_OUT_BYTES = "handed_out_bytes" { unit: Unit::Bytes, ..UNGATED }
+    /// What the limit of a GPU's heap read back as.
+    READ_BACK_BYTES = "read_back_bytes" { unit: Unit::Bytes, ..UNGATED }
+    /// Signals in one submitter's ring after its launches.
+    RING_SIZE = "ring_size" { ..COUNT }
+    /// Times that one submitter blocked on an unfinished packet.
+    WAITS = "waits" { ..UNGATED }
+}
+
+/// The metric of this name. One from a later release is shown as a plain count, and is not gated.
+pub fn declared(name: &str) -> &'static Declaration {
+    ALL.iter().find(|metric| metric.name == name).unwrap_or(&UNGATED)
 }
 
 /// A figure. Sampled figures carry a 95% interval and the samples behind it.

@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum BadNumber {
-    #[error("a comma separates sizes, so {0:?} is read by itself; write ten thousand as 10000 or 10k")]
+    #[error(
+        "a comma separates sizes, so {0:?} is read by itself; write ten thousand as 10000 or 10k"
+    )]
     Thousands(String),
     #[error("{0:?} is not a whole number such as 5000, 10k, 4Ki or 1e6, or a range such as 1-8")]
     Malformed(String),

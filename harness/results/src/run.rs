@@ -1,6 +1,6 @@
 //! A whole results file: the cells, and where and how they were measured.
 
-use crate::cell::Cell;
+use crate::cell::{Cell, CellKind};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::ops::Not;
@@ -57,7 +57,7 @@ impl Results {
             None if verb == Some("gate") || any(|cell| cell.verdict.is_some()) => RunKind::Gate,
             None if verb == Some("advise") || self.recommended.is_some() => RunKind::Advice,
             None if any(|cell| cell.hazard.is_some()) => RunKind::Check,
-            None if self.cells.is_empty() || any(|cell| !cell.key.strategy.is_empty()) => {
+            None if self.cells.is_empty() || any(|cell| cell.kind() == CellKind::Timing) => {
                 RunKind::Measurement
             }
             None => RunKind::Probe,

@@ -18,6 +18,12 @@ pub fn median(samples: &[f64]) -> Option<f64> {
     Some(sorted[last / 2].midpoint(sorted[last.div_ceil(2)]))
 }
 
+/// The geometric mean of positive values, or `None` if there are none.
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, n) = values.into_iter().fold((0.0, 0.0), |(sum, n), v| (sum + v.ln(), n + 1.0));
+    (n > 0.0).then(|| (sum / n).exp())
+}
+
 /// The narrowest pair of ranked samples that holds the true median with at least `confidence`.
 /// `None` if there are too few samples for that: 95% takes six.
 pub fn median_interval(samples: &[f64], confidence: f64) -> Option<(f64, f64)> {

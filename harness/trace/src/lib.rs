@@ -5,8 +5,8 @@
 //! [`Trace::load`] reads a recording or a plain list of ids. Each [`Process`] in it says which id
 //! each of its threads would get under each [`Scheme`].
 
+mod error;
 mod event;
-mod fault;
 mod line;
 mod list;
 mod process;
@@ -15,8 +15,8 @@ mod replay;
 mod scheme;
 mod trace;
 
-pub use fault::{Fault, LoadError};
+pub use error::{BadTrace, LoadError};
 pub use process::Process;
 pub use record::{RecordError, exit_like, record};
 pub use scheme::Scheme;
-pub use trace::{MAX_THREADS, Source, Trace};
+pub use trace::{Source, Trace};

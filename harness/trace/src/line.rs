@@ -12,7 +12,8 @@ pub(crate) struct Line<'a> {
 /// Lines end in LF or CR LF, or in a bare CR in a file whose first line does.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
     let first = text.split('\n').next().unwrap_or_default();
-    let end = if first.trim_end().contains('\r') || first.len() == text.len() { '\r' } else { '\n' };
+    let end =
+        if first.trim_end().contains('\r') || first.len() == text.len() { '\r' } else { '\n' };
     let line = move |(number, raw): (usize, _)| Line {
         number,
         text: str::trim(raw),

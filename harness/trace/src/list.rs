@@ -1,6 +1,6 @@
 //! A plain list of ids: the threads that were alive at one moment, as `ls` or `ps` prints them.
 
-use crate::fault::{Fault, excerpt};
+use crate::error::{BadTrace, excerpt};
 use crate::line::Line;
 use crate::process::{Process, Thread};
 use itertools::Itertools;
@@ -17,12 +17,12 @@ const SAMPLED_LINES: usize = 1000;
 pub(crate) fn read<'a>(
     mut lines: Peekable<impl Iterator<Item = Line<'a>> + Clone>,
     max_threads: usize,
-) -> Result<Vec<Process>, Fault> {
+) -> Result<Vec<Process>, BadTrace> {
     let heading = lines.next_if(|line| column(line.text, &HEADINGS).is_some());
     let heading = heading.map_or("", |line| line.text);
     let (pid_column, id_column) = (column(heading, &["PID"]), column(heading, &HEADINGS));
     if id_column.is_none() && is_a_table(lines.clone()) {
-        return Err(Fault::Columns);
+        return Err(BadTrace::Columns);
     }
     let (mut processes, mut threads) = (BTreeMap::<_, BTreeSet<u64>>::new(), 0);
     for line in lines.filter(|line| line.text != heading && !HEADINGS.contains(&line.text)) {
@@ -30,11 +30,11 @@ pub(crate) fn read<'a>(
         let pid = pid_column.and_then(|column| field(column).parse().ok());
         let every_word = id_column.is_none().then(|| words(line.text));
         for word in id_column.map(field).into_iter().chain(every_word.into_iter().flatten()) {
-            let not_an_id = |_| Fault::NotAnId { line: line.number, text: excerpt(word) };
+            let not_an_id = |_| BadTrace::NotAnId { line: line.number, text: excerpt(word) };
             let is_new = processes.entry(pid).or_default().insert(word.parse().map_err(not_an_id)?);
             threads += usize::from(is_new);
             if threads > max_threads {
-                return Err(Fault::TooManyThreads);
+                return Err(BadTrace::TooManyThreads);
             }
         }
     }
@@ -44,7 +44,11 @@ pub(crate) fn read<'a>(
         alive_at_end: ids.len(),
         threads: (0..).zip(ids).map(|(recycled, kernel)| Thread { kernel, recycled }).collect(),
     };
-    if threads == 0 { Err(Fault::Empty) } else { Ok(processes.into_iter().map(process).collect()) }
+    if threads == 0 {
+        Err(BadTrace::Empty)
+    } else {
+        Ok(processes.into_iter().map(process).collect())
+    }
 }
 
 fn column(heading: &str, names: &[&str]) -> Option<usize> {

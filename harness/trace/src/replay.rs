@@ -1,18 +1,18 @@
 //! From a recording's events to its processes.
 
+use crate::error::excerpt;
 use crate::event::{Event, printable};
-use crate::fault::excerpt;
-use crate::process::Thread;
 use crate::line::Line;
-use crate::{Fault, Process, Source, Trace};
+use crate::process::Thread;
+use crate::{BadTrace, Process};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-/// Reads the lines that follow the header.
+/// Reads the lines that follow the header. Gives the processes, and whether the recording has its end.
 pub(crate) fn read<'a>(
     lines: impl Iterator<Item = Line<'a>>,
     max_threads: usize,
-) -> Result<Trace, Fault> {
+) -> Result<(Vec<Process>, bool), BadTrace> {
     let mut replay = Replay::default();
     for line in lines {
         let event = Event::parse(line.text);
@@ -20,17 +20,16 @@ pub(crate) fn read<'a>(
         if line.unfinished && !matches!(event, Some(Event::End)) {
             break;
         }
-        let damaged = |why| Fault::Damaged { line: line.number, text: excerpt(line.text), why };
+        let damaged = |why| BadTrace::Damaged { line: line.number, text: excerpt(line.text), why };
         event.ok_or("is not an event").and_then(|event| replay.apply(event)).map_err(damaged)?;
         if replay.threads > max_threads {
-            return Err(Fault::TooManyThreads);
+            return Err(BadTrace::TooManyThreads);
         }
     }
     if replay.processes.is_empty() {
-        return Err(Fault::Empty);
+        return Err(BadTrace::Empty);
     }
-    let source = if replay.ended { Source::Recording } else { Source::CutOffRecording };
-    Ok(Trace { processes: replay.processes, source })
+    Ok((replay.processes, replay.ended))
 }
 
 #[derive(Default)]

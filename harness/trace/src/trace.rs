@@ -1,14 +1,11 @@
 //! A trace file of either kind.
 
+use crate::error::{MAX_TRACE_THREADS, excerpt};
 use crate::event::{MAGIC, VERSION};
-use crate::fault::excerpt;
-use crate::{Fault, LoadError, Process, line, list, replay};
+use crate::{BadTrace, LoadError, Process, line, list, replay};
 use std::cmp::Reverse;
 use std::path::Path;
 use tidbench_results::file::read_text;
-
-/// The most threads in one trace, over all its processes.
-pub const MAX_THREADS: usize = 1 << 24;
 
 /// The threads of one or more processes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,15 +47,21 @@ impl Trace {
         self.source
     }
 
-    fn read(text: &str, max_threads: usize) -> Result<Self, Fault> {
+    fn read(text: &str, max_threads: usize) -> Result<Self, BadTrace> {
         let mut lines = line::lines(text).peekable();
         let Some(header) = lines.next_if(|line| line.text.starts_with(MAGIC)) else {
             return Ok(Self { processes: list::read(lines, max_threads)?, source: Source::List });
         };
         match header.text[MAGIC.len()..].split_whitespace().next().map(str::parse) {
-            Some(Ok(VERSION)) => replay::read(lines, max_threads),
-            Some(Ok(version)) if version > VERSION => Err(Fault::Newer(version)),
-            _ => Err(Fault::Damaged {
+            Some(Ok(VERSION)) => {
+                let (processes, ended) = replay::read(lines, max_threads)?;
+                Ok(Self {
+                    processes,
+                    source: if ended { Source::Recording } else { Source::CutOffRecording },
+                })
+            }
+            Some(Ok(version)) if version > VERSION => Err(BadTrace::Newer(version)),
+            _ => Err(BadTrace::Damaged {
                 line: header.number,
                 text: excerpt(header.text),
                 why: "names no known format",
@@ -68,10 +71,10 @@ impl Trace {
 }
 
 impl std::str::FromStr for Trace {
-    type Err = Fault;
+    type Err = BadTrace;
 
-    fn from_str(text: &str) -> Result<Self, Fault> {
-        Self::read(text, MAX_THREADS)
+    fn from_str(text: &str) -> Result<Self, BadTrace> {
+        Self::read(text, MAX_TRACE_THREADS)
     }
 }
 
@@ -83,7 +86,7 @@ mod tests {
     fn refuses_one_thread_past_the_limit() {
         for three in ["7 8 9 9", "tidbench-trace 1\n0 process 7 a\n0 start 7 8\n0 process 9 b\n"] {
             assert!(Trace::read(three, 3).is_ok());
-            assert_eq!(Trace::read(three, 2), Err(Fault::TooManyThreads));
+            assert_eq!(Trace::read(three, 2), Err(BadTrace::TooManyThreads));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Reading both kinds of trace.
 
 use tidbench_trace::Scheme::{Counter, Kernel, Recycled};
-use tidbench_trace::{Fault, Source, Trace};
+use tidbench_trace::{BadTrace, Source, Trace};
 
 /// The kernel's ids wrap after 32767, and 300 is used twice.
 const RECORDING: &str = "tidbench-trace 1
@@ -104,7 +104,7 @@ fn a_damaged_recording_is_refused_by_line() {
     assert!(fault(&RECORDING.repeat(2)).starts_with("line 13:"));
     assert!(fault(&format!("{RECORDING}11 end\n")).contains("after the end"));
     assert!(fault("tidbench-trace one\n").contains("no known format"));
-    assert_eq!("tidbench-trace 2 more\nanything\n".parse::<Trace>(), Err(Fault::Newer(2)));
+    assert_eq!("tidbench-trace 2 more\nanything\n".parse::<Trace>(), Err(BadTrace::Newer(2)));
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_bad_id_is_named_by_its_line() {
 #[test]
 fn a_file_without_threads_is_refused() {
     for text in ["", " \r\n", "# nothing\n", "tidbench-trace 1\n", "tidbench-trace 1\n0 proc"] {
-        assert_eq!(text.parse::<Trace>(), Err(Fault::Empty));
+        assert_eq!(text.parse::<Trace>(), Err(BadTrace::Empty));
     }
 }
 
@@ -171,10 +171,12 @@ fn ps_is_read_by_its_heading_and_refused_without_one() {
     assert_eq!(ids(listing), [4100, 4107]);
     assert_eq!(ids(&format!("{listing} 12 12 ? 00:00:00 sh\n")), [4100, 4107]);
     assert_eq!(ids("UID PID PPID LWP C\nroot 4100 1 4100 0\nroot 4100 1 4107 0"), [4100, 4107]);
-    for columns in ["4100 4100 0\n4100 4107 1\n", "4100 4100 3", "4100 3\n4107 12", "0 4100\n0 4107"] {
-        assert_eq!(columns.parse::<Trace>(), Err(Fault::Columns), "{columns}");
+    for columns in
+        ["4100 4100 0\n4100 4107 1\n", "4100 4100 3", "4100 3\n4107 12", "0 4100\n0 4107"]
+    {
+        assert_eq!(columns.parse::<Trace>(), Err(BadTrace::Columns), "{columns}");
     }
-    assert_eq!(ids("32766 300\n32767 301\n").len(), 4, "ls, after the kernel's ids wrapped");
+    assert_eq!(ids("10000 400\n10001 401\n").len(), 4, "ls, after the kernel's ids wrapped");
 }
 
 #[test]

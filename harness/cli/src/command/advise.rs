@@ -1,10 +1,10 @@
 use crate::advice::{self, Wishes};
-use crate::exit::{Exit, Outcome};
-use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::draft::{self, Draft};
+use crate::exit::{CommandResult, Exit};
+use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::{Registry, worker};
 use tidbench_check::Options;
-use tidbench_measure::{Grid, Selection, Threads, pattern};
+use tidbench_measure::{Grid, Selection, pattern};
 use tidbench_results::{Origin, RunKind};
 use tidbench_trace::Trace;
 
@@ -27,20 +27,18 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+pub(super) fn run(args: Args, registry: fn() -> Registry) -> CommandResult {
     draft::produce(RunKind::Advice, &args.out, &[], |draft| advise(&args, registry, draft))
 }
 
-fn advise(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> Outcome {
+fn advise(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> CommandResult {
     let trace = Trace::load(args.trace.as_ref()).map_err(Exit::bad_input)?;
     let (workers, listings) = worker::ours(&args.plugins)?;
-    let axes = Grid {
-        workload: advice::WORKLOADS.map(String::from).into(),
-        pattern: vec![format!("{}{}", pattern::TRACE, args.trace)],
-        scheme: args.scheme.clone(),
-        threads: vec![Threads::Count(1)],
-        ..Grid::default()
-    };
+    let pattern = format!("{}{}", pattern::TRACE, args.trace);
+    let flags = advice::WORKLOADS.map(|workload| ("workload", workload)).into_iter();
+    let flags = flags.chain(args.scheme.iter().map(|scheme| ("scheme", scheme.as_str())));
+    let axes = Grid::of(flags.chain([("pattern", &*pattern), ("threads", "1")]))
+        .map_err(Exit::bad_input)?;
     let plan =
         Selection { suite: "quick".into(), axes }.plan(&listings).map_err(Exit::bad_input)?;
 

@@ -1,7 +1,7 @@
 use crate::Registry;
-use crate::exit::{Exit, Outcome};
-use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::draft::{self, Draft};
+use crate::exit::{CommandResult, Exit};
+use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::progress::Bar;
 use crate::worker::{self, Role};
 use std::path::PathBuf;
@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Hazards to run [default: all]
     #[arg(long, value_delimiter = ',')]
     hazard: Vec<String>,
+    /// Hazards to leave out
+    #[arg(long, value_delimiter = ',', value_name = "HAZARD")]
+    skip: Vec<String>,
     /// Properties whose absence is a fault
     #[arg(long, value_delimiter = ',', value_name = "PROPERTY")]
     require: Vec<String>,
@@ -35,12 +38,12 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(mut args: Args, registry: fn() -> Registry) -> Outcome {
+pub(super) fn run(mut args: Args, registry: fn() -> Registry) -> CommandResult {
     args.plugins.paths.append(&mut args.files);
     draft::produce(RunKind::Check, &args.out, &[], |draft| check_selection(&args, registry, draft))
 }
 
-fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> Outcome {
+fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> CommandResult {
     let (_, listings) = worker::ours(&args.plugins)?;
     let mut tables = candidates(registry, &args.plugins)?;
     for name in &args.strategy {
@@ -57,6 +60,7 @@ fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -
     let is_ring = |name: &&String| tidbench_gpu::HAZARDS.iter().any(|(known, _)| known == name);
     let (of_ring, of_tables): (Vec<_>, Vec<_>) = args.hazard.iter().partition(is_ring);
     let mut options = Options::new(args.seed, &of_tables, &Vec::from_iter(&args.require))
+        .and_then(|options| options.skipping(&args.skip))
         .map_err(Exit::bad_input)?;
     if of_tables.is_empty() && !of_ring.is_empty() {
         options.hazards.clear();
@@ -74,15 +78,18 @@ fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -
 }
 
 /// Loads the plug-ins into this process, so call it only once a worker has survived that.
-pub(super) fn candidates(registry: fn() -> Registry, plugins: &Plugins) -> Outcome<Vec<Candidate>> {
-    Ok(registry().with_plugins(&plugins.paths, None).map_err(Exit::bad_input)?.candidates)
+pub(super) fn candidates(
+    registry: fn() -> Registry,
+    plugins: &Plugins,
+) -> CommandResult<Vec<Candidate>> {
+    Ok(registry().with_plugins(&plugins.paths, None).map_err(Exit::bad_input)?.candidates())
 }
 
 pub(super) fn check(
     tables: &[Candidate],
     mut options: Options,
     plugins: &Plugins,
-) -> Outcome<Vec<Cell>> {
+) -> CommandResult<Vec<Cell>> {
     options.program = crate::program::name();
     options.plugin_words = plugins
         .paths

@@ -1,8 +1,8 @@
-use crate::exit::{Exit, Outcome};
-use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
 use crate::draft::{self, Draft};
-use crate::terminal;
+use crate::exit::{CommandResult, Exit};
+use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
 use crate::progress::Bar;
+use crate::terminal;
 use crate::worker::{self, Role};
 use elf::{ElfStream, abi::PT_INTERP, endian::AnyEndian};
 use std::collections::HashSet;
@@ -48,15 +48,16 @@ enum Input {
 }
 
 impl Input {
-    fn open(side: &str, path: &Path) -> Outcome<Self> {
+    fn open(side: &str, path: &Path) -> CommandResult<Self> {
         let missing = |e| {
             Exit::unjudged(format_args!(
                 "there is no {side} to compare: cannot open {}: {e}",
                 path.display()
             ))
         };
-        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(File::open(file::results_at(path)).map_err(missing)?)
-        else {
+        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(
+            File::open(file::results_at(path)).map_err(missing)?,
+        ) else {
             return Ok(Self::Stored(Box::new(Results::load(path).map_err(Exit::bad_input)?)));
         };
         // A bare name would be looked up on the search path.
@@ -100,7 +101,7 @@ impl Input {
         select: &Select,
         plugin: Option<&str>,
         instructions: Option<&Path>,
-    ) -> Outcome<Side> {
+    ) -> CommandResult<Side> {
         let instructions = super::run::instructions(instructions)?;
         let (path, launcher) = match self {
             Self::Program(path) => {
@@ -154,7 +155,7 @@ impl Input {
 }
 
 impl Args {
-    fn comparison(&self) -> Outcome<Comparison> {
+    fn comparison(&self) -> CommandResult<Comparison> {
         let rules = self
             .rules
             .as_deref()
@@ -199,15 +200,27 @@ impl Args {
         }
         let [base, head] = sides;
         let seed = seeds.into_iter().next().unwrap_or(DEFAULT_SEED);
-        Ok(Comparison { base, head, rules, seed, named, times_every_cell: !axes.workload.is_empty() })
+        Ok(Comparison {
+            base,
+            head,
+            rules,
+            seed,
+            named,
+            times_every_cell: !axes.workload.is_empty(),
+        })
     }
 }
 
 /// The head's cells, with those of its suite that flags have left out: a rule for one of them is no slip.
-fn every_key(head: &Input, side: &Side, selection: &Selection, plugin: Option<&str>) -> Outcome<Vec<Key>> {
+fn every_key(
+    head: &Input,
+    side: &Side,
+    selection: &Selection,
+    plugin: Option<&str>,
+) -> CommandResult<Vec<Key>> {
     match (head, &side.source) {
         (_, Source::Live(workers, plan)) => {
-            let axes = Grid { strategy: Vec::from_iter(plugin.map(String::from)), ..Grid::default() };
+            let axes = Grid::of(plugin.map(|name| ("strategy", name))).map_err(Exit::bad_input)?;
             let whole = workers.plan(&Selection { suite: selection.suite.clone(), axes });
             let whole = whole.map_err(|stop| Exit::of_worker(stop, Exit::BadInput))?;
             let groups = plan.groups.iter().chain(&whole.groups);
@@ -222,7 +235,7 @@ fn every_key(head: &Input, side: &Side, selection: &Selection, plugin: Option<&s
 
 /// The sides' plans may differ, so the head's is split and the base follows. The first shard also
 /// gets the cells that only the base has.
-fn keep_shard([base, head]: &mut [Side; 2], shard: Shard) -> Outcome {
+fn keep_shard([base, head]: &mut [Side; 2], shard: Shard) -> CommandResult {
     let Source::Live(_, plan) = &mut head.source else {
         return Err(Exit::bad_input("--shard needs an executable or a plug-in as the head"));
     };
@@ -243,7 +256,7 @@ fn explain(why: CannotGate) -> Exit {
     if why == CannotGate::Interrupted { Exit::Interrupted } else { Exit::unjudged(why) }
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args) -> CommandResult {
     if let Some(trials) = args.calibrate {
         terminal::show(args.comparison()?.calibrate(trials.get(), &Bar::new(0)).map_err(explain)?);
         return Ok(());
@@ -253,15 +266,17 @@ pub(super) fn run(args: Args) -> Outcome {
     draft::produce(RunKind::Gate, &args.out, &inputs, |draft| gate(&args, draft))
 }
 
-fn gate(args: &Args, draft: &mut Draft) -> Outcome {
+fn gate(args: &Args, draft: &mut Draft) -> CommandResult {
     let comparison = args.comparison()?;
     if let Source::Live(workers, plan) = &comparison.head.source {
         draft.results.machine.gpu = super::run::gpu_name(workers, plan)?;
     }
-    (draft.results.run.seed, draft.results.build) = (comparison.seed, comparison.head.build.clone());
+    (draft.results.run.seed, draft.results.build) =
+        (comparison.seed, comparison.head.build.clone());
     draft.begin()?;
     let outcome = comparison.run(&Bar::new(0)).map_err(explain)?;
     let results = &mut draft.results;
-    (results.cells, results.notes, results.unjudged) = (outcome.cells, outcome.notes, outcome.unjudged);
+    (results.cells, results.notes, results.unjudged) =
+        (outcome.cells, outcome.notes, outcome.unjudged);
     Ok(())
 }

@@ -1,6 +1,6 @@
-use crate::exit::{Exit, Outcome};
-use crate::options::{Out, Plugins};
 use crate::draft::{self, Draft};
+use crate::exit::{CommandResult, Exit};
+use crate::options::{Out, Plugins};
 use crate::worker::{self, Role};
 use tidbench_gpu::{DeviceKind, probe};
 use tidbench_results::RunKind;
@@ -23,11 +23,11 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args) -> CommandResult {
     draft::produce(RunKind::Probe, &args.out, &[], |draft| probe(&args, draft))
 }
 
-fn probe(args: &Args, draft: &mut Draft) -> Outcome {
+fn probe(args: &Args, draft: &mut Draft) -> CommandResult {
     draft.begin()?;
     let launcher =
         worker::launcher(&worker::this_program(), Role::Probe, &Plugins::default(), None);

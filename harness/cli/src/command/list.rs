@@ -1,10 +1,10 @@
-use crate::exit::Outcome;
+use crate::exit::CommandResult;
 use crate::options::Plugins;
 use crate::{terminal, worker};
-use strum::VariantArray;
-use tidbench_gpu::{DeviceKind, Policy, Schedule};
-use tidbench_measure::{SUITES, pattern, workload};
-use tidbench_trace::Scheme;
+use tidbench_measure::{SUITES, choices, workload};
+use tidbench_results::axis::Domain;
+use tidbench_results::key::{AXES, PATTERN};
+use tidbench_results::text::printable;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -16,11 +16,11 @@ fn section<N: ToString, A: ToString>(title: &str, rows: impl IntoIterator<Item =
     terminal::show(format_args!("{title}\n"));
     for (name, about) in rows {
         let line = format!("  {:<22} {}", name.to_string(), about.to_string());
-        terminal::show(line.replace(char::is_control, " ") + "\n");
+        terminal::show(printable(&line) + "\n");
     }
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args) -> CommandResult {
     let (_, listings) = worker::ours(&args.plugins)?;
     section(
         "strategy",
@@ -29,15 +29,11 @@ pub(super) fn run(args: Args) -> Outcome {
             .map(|listing| (&listing.name, format!("{}: {}", listing.origin, listing.design))),
     );
     section("workload", workload::ALL.iter().map(|workload| (workload.name, workload.about)));
-    let trace = ("trace:FILE", "the threads of a recorded program, or a list of ids");
-    section(
-        "pattern",
-        pattern::ALL.iter().map(|pattern| (pattern.name, pattern.about)).chain([trace]),
-    );
-    section("scheme", Scheme::VARIANTS.iter().map(|scheme| (scheme, scheme.description())));
-    section("device", DeviceKind::ALL.iter().map(|device| (device, device.description())));
-    section("policy", Policy::ALL.iter().map(|policy| (policy, policy.description())));
-    section("schedule", Schedule::ALL.iter().map(|schedule| (schedule, schedule.description())));
+    for axis in AXES.iter().filter(|axis| axis.domain == Domain::Name) {
+        let trace = ("trace:FILE", "the threads of a recorded program, or a list of ids");
+        let trace = (axis.name == PATTERN.name).then_some(trace);
+        section(axis.name, choices(axis).into_iter().chain(trace));
+    }
     let hazards = tidbench_check::hazards()
         .iter()
         .map(|hazard| (hazard.name, format!("{}: {}", hazard.kind, hazard.about)));

@@ -10,9 +10,9 @@ mod record;
 mod report;
 mod run;
 
-use crate::exit::{self, Outcome};
-use clap::CommandFactory;
+use crate::exit::{self, CommandResult};
 use crate::{Registry, worker};
+use clap::CommandFactory;
 
 #[derive(clap::Parser)]
 #[command(name = "tidbench", version, about, long_about = None, after_help = exit::HELP)]
@@ -46,7 +46,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, registry: fn() -> Registry) -> Outcome {
+    pub(crate) fn run(self, registry: fn() -> Registry) -> CommandResult {
         match self {
             Self::List(args) => list::run(args),
             Self::Run(args) => run::run(args),

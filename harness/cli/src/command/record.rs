@@ -1,4 +1,4 @@
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ pub(crate) struct Args {
     command: Vec<OsString>,
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args) -> CommandResult {
     match tidbench_trace::record(&args.out, &args.command) {
         Ok(status) => tidbench_trace::exit_like(status),
         Err(e) if e.is_bad_usage() => Err(Exit::bad_input(e)),

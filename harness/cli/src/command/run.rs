@@ -1,14 +1,14 @@
-use crate::exit::{Exit, Outcome};
-use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
 use crate::draft::{self, Draft};
+use crate::exit::{CommandResult, Exit};
+use crate::options::{DEFAULT_SEED, Out, Plugins, Select};
 use crate::progress::Bar;
 use crate::worker;
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tidbench_measure::{Group, Jobs, Plan, Workers};
-use tidbench_results::{Key, Metric, Results, RunKind, Status, metric};
+use tidbench_results::{Key, Metric, Results, RunKind, Status, file, metric};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,12 +21,12 @@ pub(crate) struct Args {
     select: Select,
 }
 
-pub(super) fn run(args: Args) -> Outcome {
+pub(super) fn run(args: Args) -> CommandResult {
     let inputs = args.instructions.as_slice();
     draft::produce(RunKind::Measurement, &args.out, inputs, |draft| run_selection(&args, draft))
 }
 
-fn run_selection(Args { instructions, select, .. }: &Args, draft: &mut Draft) -> Outcome {
+fn run_selection(Args { instructions, select, .. }: &Args, draft: &mut Draft) -> CommandResult {
     let (workers, listings) = worker::ours(&select.plugins)?;
     let mut selection = select.selection("quick");
     if !selection.axes.strategy.is_empty() && !select.plugins.paths.is_empty() {
@@ -66,7 +66,7 @@ fn run_selection(Args { instructions, select, .. }: &Args, draft: &mut Draft) ->
 }
 
 /// The instruction counts in a results file that the `instructions` benchmark wrote.
-pub(super) fn instructions(path: Option<&Path>) -> Outcome<HashMap<Key, Metric>> {
+pub(super) fn instructions(path: Option<&Path>) -> CommandResult<HashMap<Key, Metric>> {
     let Some(path) = path else { return Ok(HashMap::new()) };
     let cells = Results::load(path).map_err(Exit::bad_input)?.cells.into_iter();
     let counts = HashMap::from_iter(
@@ -82,7 +82,7 @@ pub(super) fn instructions(path: Option<&Path>) -> Outcome<HashMap<Key, Metric>>
 }
 
 /// Adds the groups' cells to the draft, until done or interrupted.
-pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) -> Outcome {
+pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) -> CommandResult {
     let (bar, mut jobs, mut rng) =
         (Bar::new(groups.len()), Jobs::new(draft.results.run.seed), fastrand::Rng::new());
     for group in groups {
@@ -98,7 +98,7 @@ pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) ->
 }
 
 /// The real devices that the plan uses. One that is missing stops the run before it starts.
-pub(super) fn gpu_name(workers: &Workers, plan: &Plan) -> Outcome<Option<String>> {
+pub(super) fn gpu_name(workers: &Workers, plan: &Plan) -> CommandResult<Option<String>> {
     let devices = plan
         .groups
         .iter()
@@ -114,9 +114,7 @@ pub(super) fn gpu_name(workers: &Workers, plan: &Plan) -> Outcome<Option<String>
 }
 
 fn program_digest(plugins: &Plugins) -> String {
-    let mut hasher = DefaultHasher::new();
-    for path in plugins.paths.iter().chain([&worker::this_program()]) {
-        path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok().hash(&mut hasher);
-    }
-    format!("{:016x}", hasher.finish())
+    let stamp = |path: &PathBuf| path.metadata().map(|f| (f.len(), f.mtime(), f.mtime_nsec())).ok();
+    let stamps = plugins.paths.iter().chain([&worker::this_program()]).map(stamp).collect_vec();
+    file::digest(format!("{stamps:?}"))
 }

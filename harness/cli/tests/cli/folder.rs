@@ -1,6 +1,6 @@
 //! The output folder: no result is lost, and nothing of the user's is changed.
 
-use crate::{Desk, send};
+use crate::{Workspace, send};
 use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
@@ -22,86 +22,86 @@ fn stored(folder: &Path) -> HashSet<String> {
 
 #[test]
 fn a_later_command_keeps_the_earlier_results_and_says_where() {
-    let desk = Desk::new();
-    desk.run(RUN, 0);
-    let run = desk.read("tidbench-out/results.json");
-    let said = desk.run(CHECK, 0).stderr;
+    let work = Workspace::new();
+    work.run(RUN, 0);
+    let run = work.read("tidbench-out/results.json");
+    let said = work.run(CHECK, 0).stderr;
     let kept = said.lines().find_map(|line| line.strip_prefix("The earlier results are kept as "));
-    assert_eq!(desk.read(kept.unwrap().trim_end_matches('.')), run);
-    assert!(desk.results().cells[0].hazard.is_some());
-    assert!(!desk.path("tidbench-out/overview.svg").exists(), "the run's plots are outdated");
+    assert_eq!(work.read(kept.unwrap().trim_end_matches('.')), run);
+    assert!(work.results().cells[0].hazard.is_some());
+    assert!(!work.path("tidbench-out/overview.svg").exists(), "the run's plots are outdated");
 }
 
 #[test]
 fn an_input_is_never_replaced() {
-    let desk = Desk::new();
+    let work = Workspace::new();
     for shard in 1..=2 {
-        desk.run(&format!("{RUN} --ids 1,2 --shard {shard}/2 --out s{shard}"), 0);
+        work.run(&format!("{RUN} --ids 1,2 --shard {shard}/2 --out s{shard}"), 0);
     }
-    let shard = desk.read("s1/results.json");
-    std::os::unix::fs::symlink("s1/results.json", desk.path("link.json")).unwrap();
+    let shard = work.read("s1/results.json");
+    std::os::unix::fs::symlink("s1/results.json", work.path("link.json")).unwrap();
     for line in [
         "gate --suite brief.toml --base s1/results.json --head tidbench --out s1",
         "gate --suite brief.toml --base link.json --head tidbench --out ./s1/",
         "report s1 s2 --out s1",
     ] {
-        assert!(desk.run(line, 2).stderr.contains("is an input"), "{line}");
-        assert_eq!(desk.read("s1/results.json"), shard);
+        assert!(work.run(line, 2).stderr.contains("is an input"), "{line}");
+        assert_eq!(work.read("s1/results.json"), shard);
     }
-    desk.run("report s1 s2 --out whole", 0);
-    desk.run("report whole --out whole", 0);
+    work.run("report s1 s2 --out whole", 0);
+    work.run("report whole --out whole", 0);
 }
 
 #[test]
 fn a_users_files_are_left_alone() {
     for name in ["index.html", "summary.md", "results.json", "junit.xml"] {
-        let desk = Desk::new();
-        desk.write(name, "mine");
-        assert!(desk.run(&format!("{RUN} --out ."), 2).stderr.contains(name));
-        assert_eq!(desk.read(name), "mine");
+        let work = Workspace::new();
+        work.write(name, "mine");
+        assert!(work.run(&format!("{RUN} --out ."), 2).stderr.contains(name));
+        assert_eq!(work.read(name), "mine");
     }
-    let desk = Desk::new();
-    desk.write("overview.svg", "mine");
-    assert!(desk.run(&format!("{RUN} --out ."), 0).stderr.contains("new-overview.svg"));
-    fs::copy(desk.path("new-overview.svg"), desk.path("copy.svg")).unwrap();
-    desk.run(&format!("{CHECK} --out ."), 0);
-    assert_eq!(desk.read("overview.svg"), "mine");
-    assert!(desk.path("copy.svg").exists() && !desk.path("new-overview.svg").exists());
+    let work = Workspace::new();
+    work.write("overview.svg", "mine");
+    assert!(work.run(&format!("{RUN} --out ."), 0).stderr.contains("new-overview.svg"));
+    fs::copy(work.path("new-overview.svg"), work.path("copy.svg")).unwrap();
+    work.run(&format!("{CHECK} --out ."), 0);
+    assert_eq!(work.read("overview.svg"), "mine");
+    assert!(work.path("copy.svg").exists() && !work.path("new-overview.svg").exists());
 
-    let edited = desk.read("summary.md") + "My own remark.";
-    desk.write("summary.md", &edited);
-    desk.run(&format!("{RUN} --out ."), 2);
-    assert_eq!(desk.read("summary.md"), edited);
+    let edited = work.read("summary.md") + "My own remark.";
+    work.write("summary.md", &edited);
+    work.run(&format!("{RUN} --out ."), 2);
+    assert_eq!(work.read("summary.md"), edited);
 }
 
 #[test]
 fn a_report_that_has_no_list_of_its_files_is_kept_whole() {
-    let desk = Desk::new();
-    desk.run(RUN, 0);
-    let summary = desk.read("tidbench-out/summary.md");
-    fs::remove_file(desk.path("tidbench-out/.tidbench-files")).unwrap();
-    desk.run(CHECK, 0);
-    assert_eq!(desk.read("tidbench-out/earlier/report/summary.md"), summary);
-    assert!(desk.path("tidbench-out/earlier/report/overview.svg").exists());
+    let work = Workspace::new();
+    work.run(RUN, 0);
+    let summary = work.read("tidbench-out/summary.md");
+    fs::remove_file(work.path("tidbench-out/.tidbench-files")).unwrap();
+    work.run(CHECK, 0);
+    assert_eq!(work.read("tidbench-out/earlier/report/summary.md"), summary);
+    assert!(work.path("tidbench-out/earlier/report/overview.svg").exists());
 }
 
 #[test]
 fn a_busy_folder_is_refused_and_a_kill_leaves_no_old_verdict() {
-    let desk = Desk::new();
-    desk.run(CHECK, 0);
-    let check = desk.read("tidbench-out/results.json");
-    let mut run = desk.start_held("run --suite brief.toml --strategy array --plugin table.so");
-    assert!(desk.run(RUN, 2).stderr.contains("another tidbench is writing"));
+    let work = Workspace::new();
+    work.run(CHECK, 0);
+    let check = work.read("tidbench-out/results.json");
+    let mut run = work.start_held("run --suite brief.toml --strategy array --plugin table.so");
+    assert!(work.run(RUN, 2).stderr.contains("another tidbench is writing"));
     send(libc::SIGKILL, &run);
     run.wait().unwrap();
-    assert!(desk.read("tidbench-out/summary.md").starts_with("**Run did not finish"));
-    assert!(stored(&desk.path("tidbench-out")).contains(&check));
-    desk.run(RUN, 0);
+    assert!(work.read("tidbench-out/summary.md").starts_with("**Run did not finish"));
+    assert!(stored(&work.path("tidbench-out")).contains(&check));
+    work.run(RUN, 0);
 }
 
 #[test]
 fn no_sequence_of_commands_and_kills_loses_finished_results() {
-    let desk = Desk::new();
+    let work = Workspace::new();
     let lines = [
         RUN,
         CHECK,
@@ -114,24 +114,26 @@ fn no_sequence_of_commands_and_kills_loses_finished_results() {
         "report tidbench-out",
     ];
     for shard in 1..=2 {
-        desk.run(&format!("{RUN} --ids 1,2 --shard {shard}/2 --out s{shard}"), 0);
+        work.run(&format!("{RUN} --ids 1,2 --shard {shard}/2 --out s{shard}"), 0);
     }
     let (mut rng, mut finished) = (fastrand::Rng::with_seed(1), HashSet::new());
     for step in 0..120 {
-        let start = |line| desk.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let start = |line| work.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         let at_once = if rng.u8(..5) == 0 { 2 } else { 1 };
         let lines = Vec::from_iter((0..at_once).map(|_| rng.choice(lines).unwrap()));
         for mut child in Vec::from_iter(lines.iter().map(|line| start(line).unwrap())) {
-            if let Some(signal) = rng.choice([None, Some(libc::SIGKILL), Some(libc::SIGINT)]).unwrap() {
+            if let Some(signal) =
+                rng.choice([None, Some(libc::SIGKILL), Some(libc::SIGINT)]).unwrap()
+            {
                 std::thread::sleep(Duration::from_micros(rng.u64(..30_000)));
                 send(signal, &child);
             }
             assert_ne!(child.wait().unwrap().code(), Some(101), "{lines:?} panicked");
         }
-        let now = stored(&desk.path("tidbench-out"));
+        let now = stored(&work.path("tidbench-out"));
         assert!(now.is_superset(&finished), "step {step}, {lines:?}, lost results");
         finished.extend(now.into_iter().filter(|text| !text.contains("\"partial\":true")));
     }
     assert!(finished.len() > 10);
-    desk.run(RUN, 0);
+    work.run(RUN, 0);
 }

@@ -1,9 +1,9 @@
-use crate::Desk;
+use crate::Workspace;
 use tidbench_results::{Metric, Results, Verdict};
 
 /// The evidence that did not come out the same.
-fn findings(desk: &Desk) -> Vec<(String, Verdict)> {
-    let changes = desk.results().cells.into_iter().flat_map(|cell| cell.changes);
+fn findings(work: &Workspace) -> Vec<(String, Verdict)> {
+    let changes = work.results().cells.into_iter().flat_map(|cell| cell.changes);
     changes
         .filter(|change| change.verdict != Verdict::Same)
         .map(|change| (change.metric, change.verdict))
@@ -12,8 +12,8 @@ fn findings(desk: &Desk) -> Vec<(String, Verdict)> {
 
 #[test]
 fn plugins_are_compared_as_one_table_on_bytes_allocations_and_status() {
-    let desk = Desk::new();
-    desk.plugin("base.so", &[]);
+    let work = Workspace::new();
+    work.plugin("base.so", &[]);
     let cases = [
         ("NAME=\"renamed\"", None),
         ("SPARE_PER_ID=8", Some("bytes")),
@@ -21,39 +21,39 @@ fn plugins_are_compared_as_one_table_on_bytes_allocations_and_status() {
         ("ON_GET=abort()", Some("status")),
     ];
     for (switch, metric) in cases {
-        desk.plugin("head.so", &[switch]);
+        work.plugin("head.so", &[switch]);
         let only = |verdict| Vec::from_iter(metric.map(|metric| (metric.to_owned(), verdict)));
-        desk.run("gate --suite brief.toml --base base.so --head head.so", metric.is_some().into());
-        assert_eq!(findings(&desk), only(Verdict::Regressed));
-        desk.run("gate --suite brief.toml --base head.so --head base.so", 0);
-        assert_eq!(findings(&desk), only(Verdict::Improved));
+        work.run("gate --suite brief.toml --base base.so --head head.so", metric.is_some().into());
+        assert_eq!(findings(&work), only(Verdict::Regressed));
+        work.run("gate --suite brief.toml --base head.so --head base.so", 0);
+        assert_eq!(findings(&work), only(Verdict::Improved));
     }
 }
 
 #[test]
 fn rules_accept_a_change_and_enforce_a_budget() {
-    let desk = Desk::new();
-    desk.plugin("base.so", &[]);
-    desk.plugin("head.so", &["SPARE_PER_ID=8"]);
+    let work = Workspace::new();
+    work.plugin("base.so", &[]);
+    work.plugin("head.so", &["SPARE_PER_ID=8"]);
     let gate = "gate --suite brief.toml --base base.so --head head.so --rules rules.toml";
-    desk.write("rules.toml", "[[rule]]\ncells = 'lookup/*'\naccept = 'room for a tag'");
-    desk.run(gate, 0);
-    desk.plugin("crash.so", &["ON_GET=abort()"]);
-    desk.run(&gate.replace("head.so", "crash.so"), 1);
-    desk.run("gate --suite brief.toml --base crash.so --head crash.so", 3);
-    desk.write(
+    work.write("rules.toml", "[[rule]]\ncells = 'lookup/*'\naccept = 'room for a tag'");
+    work.run(gate, 0);
+    work.plugin("crash.so", &["ON_GET=abort()"]);
+    work.run(&gate.replace("head.so", "crash.so"), 1);
+    work.run("gate --suite brief.toml --base crash.so --head crash.so", 3);
+    work.write(
         "rules.toml",
         "[[rule]]\ncells = 'lookup/*'\naccept = 'room for a tag'\nbudget.bytes = 1000",
     );
-    assert!(desk.run(gate, 1).stdout.contains("budget"));
+    assert!(work.run(gate, 1).stdout.contains("budget"));
 }
 
 #[test]
 fn live_sides_are_timed_in_pairs() {
-    let desk = Desk::new();
-    desk.write("rules.toml", "[[rule]]\ncells = '*'\nthreshold-percent.ns_per_op = inf");
-    desk.run("gate --base tidbench --head tidbench --rules rules.toml --strategy fixed --workload own --threads 1 --ids 8", 0);
-    let cell = desk.cell("fixed");
+    let work = Workspace::new();
+    work.write("rules.toml", "[[rule]]\ncells = '*'\nthreshold-percent.ns_per_op = inf");
+    work.run("gate --base tidbench --head tidbench --rules rules.toml --strategy fixed --workload own --threads 1 --ids 8", 0);
+    let cell = work.cell("fixed");
     let time = cell.changes.iter().find(|change| change.metric == "ns_per_op").unwrap();
     assert_eq!(
         (cell.verdict, time.ratio.as_ref().unwrap().samples.len()),
@@ -63,16 +63,16 @@ fn live_sides_are_timed_in_pairs() {
 
 #[test]
 fn a_stored_base_counts_for_exact_figures_only() {
-    let desk = Desk::new();
-    desk.run("run --suite brief.toml --strategy fixed,growing --out stored", 0);
-    let stored = Results::load(&desk.path("stored/results.json")).unwrap();
+    let work = Workspace::new();
+    work.run("run --suite brief.toml --strategy fixed,growing --out stored", 0);
+    let stored = Results::load(&work.path("stored/results.json")).unwrap();
     let store = |name: &str, metric: &str, value| {
         let mut results = stored.clone();
         results.cells[0].metrics.insert(metric.into(), Metric::exact(value));
-        results.save(&desk.path(name)).unwrap();
+        results.save(&work.path(name)).unwrap();
     };
     let gate = |options, status| {
-        desk.run(
+        work.run(
             &format!("gate --suite brief.toml --base base.json --head tidbench {options}"),
             status,
         )
@@ -80,9 +80,9 @@ fn a_stored_base_counts_for_exact_figures_only() {
 
     store("base.json", "ns_per_op", 1e-9);
     gate("", 0);
-    assert!(desk.results().notes.iter().any(|note| note.starts_with("Time was not judged")));
+    assert!(work.results().notes.iter().any(|note| note.starts_with("Time was not judged")));
     assert_eq!(
-        [desk.cell("fixed").verdict, desk.cell("sharded").verdict],
+        [work.cell("fixed").verdict, work.cell("sharded").verdict],
         [Some(Verdict::Same), Some(Verdict::Added)]
     );
     gate("--seed 2", 3);
@@ -97,11 +97,9 @@ fn a_stored_base_counts_for_exact_figures_only() {
     }
     let mut skipping = stored.clone();
     skipping.cells[0].status = tidbench_results::Status::Unsupported;
-    skipping.save(&desk.path("head.json")).unwrap();
+    skipping.save(&work.path("head.json")).unwrap();
     assert!(
-        desk.run("gate --base base.json --head head.json", 3)
-            .stdout
-            .starts_with("Gate not judged")
+        work.run("gate --base base.json --head head.json", 3).stdout.starts_with("Gate not judged")
     );
-    assert!(desk.run("gate --base absent.json --head tidbench", 3).stderr.contains("no baseline"));
+    assert!(work.run("gate --base absent.json --head tidbench", 3).stderr.contains("no baseline"));
 }

@@ -14,7 +14,7 @@ use std::process::{Child, Command, Stdio};
 use tidbench_results::{Cell, Results};
 
 /// A folder to run the program in.
-struct Desk(tempfile::TempDir);
+struct Workspace(tempfile::TempDir);
 
 struct Ran {
     status: i32,
@@ -27,12 +27,12 @@ fn send(signal: i32, child: &Child) {
     unsafe { libc::kill(child.id() as i32, signal) };
 }
 
-impl Desk {
+impl Workspace {
     fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tidbench"), desk.path("tidbench")).unwrap();
-        desk.write("brief.toml", "effort = { processes = 1, samples = 1, sample-us = 50 }\n[[grid]]\nworkload = 'lookup'\nthreads = 1\nids = 100\ntimed = false");
-        desk
+        let work = Self(tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_tidbench"), work.path("tidbench")).unwrap();
+        work.write("brief.toml", "effort = { processes = 1, samples = 1, sample-us = 50 }\n[[grid]]\nworkload = 'lookup'\nthreads = 1\nids = 100\ntimed = false");
+        work
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -80,7 +80,8 @@ impl Desk {
         let hold = "while (id == 50 && !access(\"hold\", F_OK)) { system(\"echo $PPID > draft; mv draft held\"); usleep(100000); }";
         self.plugin("table.so", &[&format!("ON_GET={hold}")]);
         self.write("hold", "");
-        let mut run = self.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut run =
+            self.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while !self.path("held").exists() {
             assert_eq!(run.try_wait().unwrap(), None);
             std::thread::sleep(std::time::Duration::from_millis(10));

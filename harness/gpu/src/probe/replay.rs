@@ -1,10 +1,10 @@
 //! Replaying a graph of order-dependent kernels under each of the runtime's settings.
 
-use super::{CannotProbe, Findings, Question, ask, begin};
-use crate::vendor::{Graph, Stream};
-use crate::{Axes, Counters, DeviceKind, Error, Gpu, Policy, Settings, Submitter};
+use super::child::Question;
+use super::parent::{CannotProbe, Findings, ask, begin};
+use crate::{Axes, Counters, DeviceKind, Policy, Settings};
 use itertools::{Itertools, iproduct};
-use tidbench_child::{Launcher, Limits, doing};
+use tidbench_child::{Launcher, Limits};
 use tidbench_results::{Cell, Key, Metric, Origin, Status, metric};
 
 /// Each list has the HIP runtime's default, and values on both sides of the other's.
@@ -110,26 +110,4 @@ fn tally(cells: &[&Cell]) -> String {
     let statuses = statuses.map(|(count, status)| format!("{count} {status}")).join(", ");
     let profiled = failed().all(|cell| cell.key.profiling == Some(true));
     format!("of {total} cases, {statuses}{}", if profiled { ", all with profiling on" } else { "" })
-}
-
-/// One case, in the child. Only the model's ring can be seen, so only it gives counters.
-pub(super) fn run(settings: Settings) -> Result<Option<Counters>, Error> {
-    let gpu = Gpu::open(settings.device)?;
-    let Some(runtime) = gpu.runtime else {
-        let (mut submitter, mut in_order) = (Submitter::new(&gpu, settings, 0)?, 0);
-        submitter.run(|record| in_order += u64::from(record.packet == in_order + 1))?;
-        if in_order != settings.total_packets() {
-            return Err(Error::Wrong(format!("packet {} gave no record", in_order + 1)));
-        }
-        return Ok(Some(submitter.counters()));
-    };
-    doing(format_args!("building a graph of {} kernels", settings.packets));
-    let mut stream = Stream::new(runtime)?;
-    let mut graph = Graph::new(&stream, settings.packets.into(), false)?;
-    for replay in 1..=settings.launches {
-        doing(format_args!("launching replay {replay}"));
-        graph.launch(&mut stream, [])?;
-    }
-    doing(format_args!("waiting for the replays"));
-    stream.verify().map(|()| None)
 }

@@ -14,10 +14,13 @@ pub(super) const PATTERN: Pattern = Pattern {
     about: "runs of about 16 ids, spread over 0..2^22",
     arrivals: |count, rng| {
         let unused = (PID_MAX - RESERVED).checked_sub(count as Id);
-        let unused = unused.ok_or_else(|| Fault::skipped(format_args!("there are only {} kernel ids", PID_MAX - RESERVED)))?;
+        let unused = unused.ok_or_else(|| {
+            Fault::skipped(format_args!("there are only {} kernel ids", PID_MAX - RESERVED))
+        })?;
         let starts_run = Vec::from_iter((0..count).map(|n| n == 0 || rng.usize(..RUN) == 0));
         // How many unused ids lie below each run.
-        let mut skipped = Vec::from_iter(starts_run.iter().filter(|&&starts| starts).map(|_| rng.u64(..=unused)));
+        let mut skipped =
+            Vec::from_iter(starts_run.iter().filter(|&&starts| starts).map(|_| rng.u64(..=unused)));
         skipped.sort_unstable();
         let mut run = 0;
         let mut ids = Vec::from_iter(starts_run.iter().zip(RESERVED..).map(|(&starts, n)| {

@@ -1,7 +1,19 @@
-//! The ids that threads get. A pattern is a file here and a line below.
+//! The ids that threads get. A pattern is a file here, with its `mod` line and a line in [`ALL`].
+
+mod dense;
+mod handles;
+mod kernel;
+mod os;
+mod recycled;
+mod strided;
+mod two_ended;
 
 use crate::fault::Fault;
 use fastrand::Rng;
+use std::sync::{Arc, Mutex};
+use strum::VariantArray;
+use tidbench_results::{Key, names};
+use tidbench_trace::{LoadError, Scheme, Trace};
 use tidstore::Id;
 
 /// A way of numbering threads.
@@ -15,26 +27,51 @@ pub struct Pattern {
     pub(crate) arrivals: fn(usize, &mut Rng) -> Result<Vec<Id>, Fault>,
 }
 
-macro_rules! patterns {
-    ($($file:ident)*) => {
-        $(mod $file;)*
-        /// Every pattern but `trace:FILE`.
-        pub const ALL: &[Pattern] = &[$($file::PATTERN),*];
-    };
-}
-
-patterns! {
-    dense
-    two_ended
-    recycled
-    kernel
-    strided
-    handles
-    os
-}
+/// Every pattern but `trace:FILE`.
+pub const ALL: &[Pattern] = &[
+    dense::PATTERN,
+    two_ended::PATTERN,
+    recycled::PATTERN,
+    kernel::PATTERN,
+    strided::PATTERN,
+    handles::PATTERN,
+    os::PATTERN,
+];
 
 /// What a pattern's name starts with when it replays a trace.
 pub const TRACE: &str = "trace:";
+
+/// Whether the pattern's ids are real ones, which no seed repeats.
+pub fn differs_between_runs(name: &str) -> bool {
+    name == os::PATTERN.name
+}
+
+/// The id of each of the cell's threads, in order of starting.
+pub(crate) fn arrivals(key: &Key, seed: u64) -> Result<Vec<Id>, Fault> {
+    let name = key.pattern.as_deref().unwrap_or_default();
+    if let Some(path) = name.strip_prefix(TRACE) {
+        let (trace, scheme) = (load_trace(path).map_err(Fault::unjudged)?, scheme(key));
+        return Ok(trace.busiest().ids(scheme.map_err(Fault::skipped)?).collect());
+    }
+    let pattern = names::find("pattern", name, ALL, |known| known.name).map_err(Fault::skipped)?;
+    (pattern.arrivals)(key.ids.unwrap_or(1) as usize, &mut Rng::with_seed(seed))
+}
+
+/// How the cell numbers the threads of its trace.
+pub(crate) fn scheme(key: &Key) -> Result<Scheme, names::UnknownName> {
+    let name = key.scheme.as_deref().unwrap_or_default();
+    names::find("scheme", name, Scheme::VARIANTS, |known| known.to_string()).copied()
+}
+
+/// Reads a trace once, however many cells replay it.
+pub(crate) fn load_trace(path: &str) -> Result<Arc<Trace>, LoadError> {
+    static LOADED: Mutex<Vec<(String, Arc<Trace>)>> = Mutex::new(Vec::new());
+    let mut loaded = LOADED.lock().expect("loading does not panic");
+    if !loaded.iter().any(|(known, _)| known == path) {
+        loaded.push((path.into(), Arc::new(Trace::load(path.as_ref())?)));
+    }
+    Ok(loaded.iter().find(|(known, _)| known == path).expect("it is loaded").1.clone())
+}
 
 #[cfg(test)]
 mod tests {

@@ -1,51 +1,23 @@
 //! From what a user selected to the cells to measure.
 
+mod error;
 mod grid;
+mod product;
 mod suite;
+#[cfg(test)]
+mod tests;
 
-pub use grid::{Grid, Threads};
+pub use error::BadSelection;
+pub use grid::{Grid, choices};
 pub use suite::{Effort, SUITES};
 
-use crate::Listing;
+use crate::contender::Listing;
+use error::MAX_CELLS;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex};
 use suite::Suite;
-use tidbench_results::{Key, Origin, Shard, file, names};
-use tidbench_trace::Trace;
-
-/// The most running threads.
-pub const MAX_THREADS: u32 = 10_000;
-/// The most distinct ids.
-pub const MAX_IDS: u32 = 1 << 24;
-/// The most cells in one run.
-const MAX_CELLS: usize = 200_000;
-
-/// Why a selection cannot be run.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
-pub enum BadSelection {
-    #[error(transparent)]
-    Name(#[from] names::UnknownName),
-    #[error("{axis} is {value}; choose from 1 to {most}")]
-    Range { axis: &'static str, value: u32, most: u32 },
-    #[error("that selects more than {MAX_CELLS} cells; name fewer values")]
-    TooManyCells,
-    #[error("{0} has no [[grid]] table; add one for each set of cells")]
-    NoGrid(String),
-    #[error("{0} is not a suite: {1}")]
-    Suite(String, toml::de::Error),
-    #[error("in {0}: {1}")]
-    InSuite(String, Box<BadSelection>),
-    #[error(transparent)]
-    File(#[from] file::Error),
-    #[error(transparent)]
-    Trace(#[from] tidbench_trace::LoadError),
-    #[error(transparent)]
-    Gpu(#[from] tidbench_gpu::BadSetting),
-}
+use tidbench_results::{Key, Origin, Shard, file};
 
 /// A suite, and the axes that the user named.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +29,7 @@ pub struct Selection {
 }
 
 /// Cells that differ only in their subject, and so are compared.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Group {
     /// All axes but the strategy.
     pub key: Key,
@@ -88,9 +60,7 @@ pub struct Plan {
 impl Plan {
     /// Equal for equal plans, on any machine.
     pub fn digest(&self, seed: u64) -> String {
-        let mut hasher = DefaultHasher::new();
-        (&self.groups, seed).hash(&mut hasher);
-        format!("{:016x}", hasher.finish())
+        file::digest(serde_json::to_vec(&(&self.groups, seed)).expect("a plan is plain data"))
     }
 
     /// Keeps one shard's groups. They are dealt out in turn, which evens out their cost.
@@ -111,12 +81,13 @@ impl Selection {
         let suite = Suite::load(&self.suite, listings)?;
         let (mut groups, mut places, mut cells) = (Vec::<Group>::new(), HashMap::new(), 0);
         for (part, grid) in self.grids(&suite) {
-            let subjects = self.subjects(&grid, listings);
-            cells = grid.most_keys().saturating_mul(subjects.len()).saturating_add(cells);
+            let subjects = self.subjects(&suite, &grid, listings);
+            let keys = grid.keys()?;
+            cells += keys.len() * subjects.len();
             if cells > MAX_CELLS {
                 return Err(BadSelection::TooManyCells);
             }
-            for key in grid.keys()? {
+            for key in keys {
                 let place = *places.entry(key.clone()).or_insert(groups.len());
                 match groups.get_mut(place) {
                     Some(group) => {
@@ -138,8 +109,9 @@ impl Selection {
     /// The suite's grids with the named axes put in. A named workload keeps to the grids that have
     /// it, as their sizes suit it; if none has, it takes the first.
     fn grids<'a>(&self, suite: &'a Suite) -> Vec<(&'a suite::Part, Grid)> {
-        let has =
-            |part: &suite::Part, name: &str| part.grid.workloads().any(|workload| workload == name);
+        let has = |part: &suite::Part, name: &str| {
+            part.grid.workloads().any(|workload| workload.name == name)
+        };
         let mut grids = Vec::new();
         for (place, part) in suite.parts.iter().enumerate() {
             let mut grid = part.grid.overridden_by(&self.axes);
@@ -156,12 +128,12 @@ impl Selection {
         grids
     }
 
-    /// The named strategies, or all but the specimens; and always the user's own tables, with their floor.
-    fn subjects(&self, grid: &Grid, listings: &[Listing]) -> Vec<(String, Origin)> {
+    /// The named strategies, or those of the suite's origins; and the user's own tables unless others are named.
+    fn subjects(&self, suite: &Suite, grid: &Grid, listings: &[Listing]) -> Vec<(String, Origin)> {
         let wanted = |listing: &&Listing| {
             let is_named = grid.strategy.contains(&listing.name);
             is_named
-                || grid.strategy.is_empty() && listing.origin != Origin::Specimen
+                || grid.strategy.is_empty() && suite.origins.contains(&listing.origin)
                 || self.axes.strategy.is_empty() && listing.origin == Origin::Plugin
         };
         listings
@@ -170,14 +142,4 @@ impl Selection {
             .map(|listing| (listing.name.clone(), listing.origin))
             .collect()
     }
-}
-
-/// Reads a trace once, however many cells replay it.
-pub(crate) fn load_trace(path: &str) -> Result<Arc<Trace>, tidbench_trace::LoadError> {
-    static LOADED: Mutex<Vec<(String, Arc<Trace>)>> = Mutex::new(Vec::new());
-    let mut loaded = LOADED.lock().expect("loading does not panic");
-    if !loaded.iter().any(|(known, _)| known == path) {
-        loaded.push((path.into(), Arc::new(Trace::load(path.as_ref())?)));
-    }
-    Ok(loaded.iter().find(|(known, _)| known == path).expect("it is loaded").1.clone())
 }

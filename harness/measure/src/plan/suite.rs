@@ -1,12 +1,13 @@
 //! Suites: TOML files of grids.
 
-use super::{BadSelection, Grid};
-use crate::Listing;
+use super::error::BadSelection;
+use super::grid::Grid;
+use crate::contender::Listing;
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
-use tidbench_results::{file, names};
+use tidbench_results::{Origin, axis, file, names};
 
 /// The built-in suites: name, a line about it, and text.
 pub const SUITES: [(&str, &str, &str); 4] = [
@@ -37,7 +38,7 @@ const MAX_SAMPLES: u32 = 10_000;
 const MAX_SAMPLE_US: u32 = 1_000_000;
 
 /// How long each cell is measured.
-#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Effort {
     /// Fresh processes.
@@ -68,16 +69,15 @@ impl Effort {
             ("samples", self.samples, MAX_SAMPLES),
             ("sample-us", self.sample_us, MAX_SAMPLE_US),
         ];
-        match limits.into_iter().find(|(_, value, most)| value.get() > *most) {
-            Some((axis, value, most)) => {
-                Err(BadSelection::Range { axis, value: value.get(), most })
-            }
-            None => Ok(()),
-        }
+        Ok(limits
+            .into_iter()
+            .try_for_each(|(name, value, most)| axis::within(name, value.get().into(), most))?)
     }
 }
 
 pub(super) struct Suite {
+    /// Whose tables a grid has if it names none.
+    pub(super) origins: Vec<Origin>,
     pub(super) parts: Vec<Part>,
 }
 
@@ -93,6 +93,7 @@ pub(super) struct Part {
 struct Text {
     #[serde(default)]
     effort: Effort,
+    origin: Option<Vec<Origin>>,
     #[serde(default)]
     grid: Vec<toml::Table>,
 }
@@ -115,7 +116,7 @@ impl Suite {
             Err(_) => file::read_text(name.as_ref())?,
         };
         let malformed = |e| BadSelection::Suite(name.into(), e);
-        let Text { effort, grid } = toml::from_str(&text).map_err(malformed)?;
+        let Text { effort, origin, grid } = toml::from_str(&text).map_err(malformed)?;
         let parts = grid
             .into_iter()
             .map(|table| Part::parse(table, effort))
@@ -129,6 +130,7 @@ impl Suite {
             .iter()
             .try_for_each(check)
             .map_err(|e| BadSelection::InSuite(name.into(), Box::new(e)))?;
-        Ok(Self { parts })
+        let all_but_specimens = [Origin::Bundled, Origin::Peer, Origin::Plugin, Origin::Floor];
+        Ok(Self { origins: origin.unwrap_or(all_but_specimens.into()), parts })
     }
 }

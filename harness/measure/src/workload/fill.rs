@@ -1,37 +1,38 @@
-use super::rig::{Rig, create, holds, overwrite};
-use super::{Trial, Word, Workload};
+use super::setup::{Setup, create, holds, overwrite};
+use super::{Trial, Value, Workload};
 use crate::Fault;
-use crate::crew::Crew;
+use crate::threads::WorkerThreads;
 use tidstore::subject::Subject;
 
-pub(super) const WORKLOAD: Workload = Workload::new("fill", "create all ids, then overwrite them all");
+pub(super) const WORKLOAD: Workload =
+    Workload::new("fill", "create all ids, then overwrite them all");
 
 /// Any mark but the one that creation leaves.
 const OVERWRITTEN: u64 = 1 << 63;
 
 struct Fill<S: Subject, const N: usize> {
-    rig: Rig<S>,
+    setup: Setup<S>,
     /// One for each round.
-    tables: Vec<S::Store<Word<N>>>,
+    tables: Vec<S::Store<Value<N>>>,
 }
 
-pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn Trial>, Fault> {
-    Ok(Box::new(Fill::<S, N> { rig, tables: Vec::new() }))
+pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<dyn Trial>, Fault> {
+    Ok(Box::new(Fill::<S, N> { setup, tables: Vec::new() }))
 }
 
 impl<S: Subject, const N: usize> Trial for Fill<S, N> {
     fn most_rounds(&self) -> usize {
-        self.rig.most_fresh_tables()
+        self.setup.most_fresh_tables()
     }
 
     fn prepare(&mut self, rounds: usize) -> Result<(), Fault> {
-        self.rig.renew(&mut self.tables, rounds);
+        self.setup.renew(&mut self.tables, rounds);
         Ok(())
     }
 
     /// A creation and an overwrite count as one operation each.
     fn run(&self, worker: usize, rounds: usize) -> Result<u64, Fault> {
-        let ids = self.rig.script.share(&self.rig.script.ids, worker);
+        let ids = self.setup.inputs.share(&self.setup.inputs.ids, worker);
         for table in &self.tables {
             create(table, ids)?;
             overwrite(table, ids, OVERWRITTEN)?;
@@ -39,7 +40,7 @@ impl<S: Subject, const N: usize> Trial for Fill<S, N> {
         Ok((2 * rounds * ids.len()) as u64)
     }
 
-    fn verify(&self, _: &Crew) -> Result<(), Fault> {
-        self.tables.iter().try_for_each(|table| holds(table, &self.rig.script.ids, OVERWRITTEN))
+    fn verify(&self, _: &WorkerThreads) -> Result<(), Fault> {
+        self.tables.iter().try_for_each(|table| holds(table, &self.setup.inputs.ids, OVERWRITTEN))
     }
 }

@@ -1,35 +1,41 @@
-use super::pace::{Latencies, Watch, for_ids};
-use super::rig::{Rig, STAMPED, create, holds};
-use super::{Trial, Word, Workload};
+use super::setup::{STAMPED, Setup, create, holds};
+use super::timed_loop::{Latencies, Stopwatch, for_ids};
+use super::{Trial, Value, Workload};
 use crate::Fault;
-use crate::crew::Crew;
+use crate::threads::WorkerThreads;
 use tidstore::subject::Subject;
 
-pub(super) const WORKLOAD: Workload = Workload { has_latency: true, ..Workload::new("first-touch", "create each thread's value in an empty table, in order of arrival") };
+pub(super) const WORKLOAD: Workload = Workload {
+    has_latency: true,
+    ..Workload::new(
+        "first-touch",
+        "create each thread's value in an empty table, in order of arrival",
+    )
+};
 
 struct FirstTouch<S: Subject, const N: usize> {
-    rig: Rig<S>,
+    setup: Setup<S>,
     /// One for each round.
-    tables: Vec<S::Store<Word<N>>>,
+    tables: Vec<S::Store<Value<N>>>,
 }
 
-pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn Trial>, Fault> {
-    Ok(Box::new(FirstTouch::<S, N> { rig, tables: Vec::new() }))
+pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<dyn Trial>, Fault> {
+    Ok(Box::new(FirstTouch::<S, N> { setup, tables: Vec::new() }))
 }
 
 impl<S: Subject, const N: usize> FirstTouch<S, N> {
     fn arrivals(&self, worker: usize) -> &[tidstore::Id] {
-        self.rig.script.share(self.rig.script.arrivals(), worker)
+        self.setup.inputs.share(self.setup.inputs.arrivals(), worker)
     }
 }
 
 impl<S: Subject, const N: usize> Trial for FirstTouch<S, N> {
     fn most_rounds(&self) -> usize {
-        self.rig.most_fresh_tables()
+        self.setup.most_fresh_tables()
     }
 
     fn prepare(&mut self, rounds: usize) -> Result<(), Fault> {
-        self.rig.renew(&mut self.tables, rounds);
+        self.setup.renew(&mut self.tables, rounds);
         Ok(())
     }
 
@@ -39,12 +45,15 @@ impl<S: Subject, const N: usize> Trial for FirstTouch<S, N> {
         Ok((rounds * ids.len()) as u64)
     }
 
-    fn watch(&self, worker: usize, latencies: &mut Latencies) -> Option<Result<u64, Fault>> {
+    fn time_each(&self, worker: usize, latencies: &mut Latencies) -> Option<Result<u64, Fault>> {
         let ids = self.arrivals(worker);
-        Some(for_ids(ids, |id| latencies.time(|| create(&self.tables[0], &[id]))).map(|()| ids.len() as u64))
+        Some(
+            for_ids(ids, |id| latencies.time(|| create(&self.tables[0], &[id])))
+                .map(|()| ids.len() as u64),
+        )
     }
 
-    fn verify(&self, _: &Crew) -> Result<(), Fault> {
-        self.tables.iter().try_for_each(|table| holds(table, &self.rig.script.ids, STAMPED))
+    fn verify(&self, _: &WorkerThreads) -> Result<(), Fault> {
+        self.tables.iter().try_for_each(|table| holds(table, &self.setup.inputs.ids, STAMPED))
     }
 }

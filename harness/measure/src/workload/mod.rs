@@ -1,37 +1,43 @@
-//! What is done to a table. A workload is a file here and a line below.
+//! What is done to a table. A workload is a file here, with its `mod` line and a line in `workloads!`.
 //!
 //! Each is written once, generic over the subject. A timed loop has no `dyn` call, clock read or
 //! random draw, and every pass checks its answer.
 
-mod pace;
-mod rig;
-mod word;
+mod churn;
+mod dispatch;
+mod fill;
+mod first_touch;
+mod lookup;
+mod mixed;
+mod own;
+mod profiler;
+mod scan;
+mod setup;
+mod timed_loop;
 
 use crate::Fault;
-use crate::crew::Crew;
-use crate::script::Script;
+use crate::floor::Floor;
+use crate::inputs::Inputs;
+use crate::threads::WorkerThreads;
 use std::sync::Arc;
+use tidbench_results::axis::BadValue;
+use tidbench_results::key::{Axis, IDS, PATTERN, VALUE_BYTES};
 use tidbench_results::{Key, names};
 use tidstore::subject::Subject;
 
-pub(crate) use pace::Latencies;
-pub(crate) use word::Word;
-
-/// The sizes that values can have. Real profilers' slots range from a flag to 88 bytes.
-pub const VALUE_BYTES: [u32; 2] = [8, 88];
+use crate::value::Value;
+pub(crate) use timed_loop::Latencies;
 
 macro_rules! workloads {
     ($($file:ident)*) => {
-        $(mod $file;)*
-
         /// Every workload.
         pub const ALL: &[Workload] = &[$($file::WORKLOAD),*];
 
-        pub(crate) fn trial<S: Subject>(subject: Arc<S>, script: Script) -> Result<Box<dyn Trial>, Fault> {
-            let large = script.key.value_bytes == Some(size_of::<Word<11>>() as u32);
-            $(if script.key.workload == $file::WORKLOAD.name {
-                let rig = rig::Rig { subject, script };
-                return if large { $file::trial::<S, 11>(rig) } else { $file::trial::<S, 1>(rig) };
+        pub(crate) fn trial<S: Subject>(subject: Arc<S>, inputs: Inputs) -> Result<Box<dyn Trial>, Fault> {
+            let large = inputs.has_large_values();
+            $(if inputs.key.workload == $file::WORKLOAD.name {
+                let setup = setup::Setup { subject, inputs };
+                return if large { $file::trial::<S, 11>(setup) } else { $file::trial::<S, 1>(setup) };
             })*
             unreachable!("the workload was looked up before")
         }
@@ -52,7 +58,7 @@ workloads! {
 
 /// How a workload reaches values.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub(crate) enum Addressing {
     ById,
     Own,
 }
@@ -65,12 +71,14 @@ pub struct Workload {
     pub about: &'static str,
     /// It runs on the calling thread alone if there is one worker, so its instructions can be counted.
     pub countable: bool,
-    /// It has the GPU axes, and no choice of value.
-    pub(crate) on_gpu: bool,
-    pub(crate) access: Access,
+    /// Its axes, beside the pattern, the threads and the ids.
+    pub(crate) axes: &'static [&'static Axis],
+    /// Checks a key's axes against each other, and drops those that the others make meaningless.
+    pub(crate) settle: fn(Key) -> Result<Key, BadValue>,
+    pub(crate) access: Addressing,
     pub(crate) visits: bool,
     pub(crate) has_floor: bool,
-    /// Its trial has a `watch`.
+    /// Its trial has a `time_each`.
     pub(crate) has_latency: bool,
     pub(crate) tables: u64,
     pub(crate) threads_per_worker: u64,
@@ -86,8 +94,9 @@ impl Workload {
             name,
             about,
             countable: true,
-            on_gpu: false,
-            access: Access::ById,
+            axes: &[VALUE_BYTES],
+            settle: Ok,
+            access: Addressing::ById,
             visits: false,
             has_floor: true,
             has_latency: false,
@@ -95,6 +104,29 @@ impl Workload {
             threads_per_worker: 1,
             bytes_per_worker: |_| THREAD_BYTES,
         }
+    }
+
+    pub(crate) fn has(&self, axis: &Axis) -> bool {
+        self.axes.iter().any(|ours| ours.name == axis.name)
+    }
+}
+
+/// A stored cell's key as this build would write it: an axis that it lacks takes its default.
+pub fn with_defaults(mut key: Key) -> Key {
+    let Ok(workload) = find(&key.workload) else { return key };
+    for axis in [PATTERN, IDS].iter().chain(workload.axes) {
+        let value = axis.of(&key);
+        axis.place(&mut key, value);
+    }
+    (workload.settle)(key.clone()).unwrap_or(key)
+}
+
+/// The floor's trial. A thread has many own slots in `profiler`, so that has a floor of its own.
+pub(crate) fn floor_trial(inputs: Inputs) -> Result<Box<dyn Trial>, Fault> {
+    match inputs.key.workload == profiler::WORKLOAD.name {
+        true if inputs.has_large_values() => Ok(profiler::floor_trial::<11>(inputs)),
+        true => Ok(profiler::floor_trial::<1>(inputs)),
+        false => trial(Arc::new(Floor), inputs),
     }
 }
 
@@ -128,12 +160,12 @@ pub(crate) trait Trial: Send + Sync {
     fn run(&self, worker: usize, rounds: usize) -> Result<u64, Fault>;
 
     /// In place of `run`, for workloads whose single operations are worth timing: one round of it.
-    fn watch(&self, _worker: usize, _latencies: &mut Latencies) -> Option<Result<u64, Fault>> {
+    fn time_each(&self, _worker: usize, _latencies: &mut Latencies) -> Option<Result<u64, Fault>> {
         None
     }
 
     /// Checks the answer of the pass, unless `run` has.
-    fn verify(&self, _crew: &Crew) -> Result<(), Fault> {
+    fn verify(&self, _crew: &WorkerThreads) -> Result<(), Fault> {
         Ok(())
     }
 

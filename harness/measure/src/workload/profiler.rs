@@ -1,9 +1,9 @@
-use super::pace::afresh;
-use super::rig::{Rig, total};
-use super::{Access, Trial, Word, Workload};
+use super::setup::{Setup, total};
+use super::timed_loop::opaque;
+use super::{Addressing, Trial, Value, Workload};
+use crate::Fault;
 use crate::floor::Private;
-use crate::{Fault, Floor};
-use std::any::TypeId;
+use crate::inputs::Inputs;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
 use tidstore::Refusal;
@@ -13,10 +13,13 @@ use tidstore::subject::{Store, Subject};
 const TABLES: usize = 40;
 
 pub(super) const WORKLOAD: Workload = Workload {
-    access: Access::Own,
+    access: Addressing::Own,
     visits: true,
     tables: TABLES as u64,
-    ..Workload::new("profiler", "40 tables, nested regions on pooled per-thread records, and a final merge")
+    ..Workload::new(
+        "profiler",
+        "40 tables, nested regions on pooled per-thread records, and a final merge",
+    )
 };
 
 /// Regions in the program that every thread repeats.
@@ -65,22 +68,27 @@ fn program(seed: u64) -> Vec<Event> {
 
 /// Opening and closing each find two own slots: the thread's stack and the region's component.
 #[inline(never)]
-fn execute<const N: usize>(tables: &[impl Store<Word<N>>], program: &[Event], pool: &mut Pool) -> Result<(), Refusal> {
+fn execute<const N: usize>(
+    tables: &[impl Store<Value<N>>],
+    program: &[Event],
+    pool: &mut Pool,
+) -> Result<(), Refusal> {
     let stack = &tables[0];
     for &event in program {
         match event {
             Event::Open { component } => {
-                let count_at_open = tables[usize::from(component)].with_own(Word::zero, Word::get)?;
+                let count_at_open =
+                    tables[usize::from(component)].with_own(Value::zero, Value::get)?;
                 let taken = pool.free;
                 let record = &mut pool.records[usize::from(taken)];
                 pool.free = record.link;
-                afresh(stack).with_own(Word::zero, |top| {
+                opaque(stack).with_own(Value::zero, |top| {
                     *record = Record { link: top.get() as u8, component, count_at_open };
                     top.set(taken.into());
                 })?;
             }
             Event::Close => {
-                let closed = afresh(stack).with_own(Word::zero, |top| {
+                let closed = opaque(stack).with_own(Value::zero, |top| {
                     let freed = top.get() as u8;
                     let record = &mut pool.records[usize::from(freed)];
                     top.set(record.link.into());
@@ -88,8 +96,8 @@ fn execute<const N: usize>(tables: &[impl Store<Word<N>>], program: &[Event], po
                     *record
                 })?;
                 // Regions inside this one may have counted too; no count ever falls.
-                let count = |value: &Word<N>| value.set(value.get().max(closed.count_at_open) + 1);
-                tables[usize::from(closed.component)].with_own(Word::zero, count)?;
+                let count = |value: &Value<N>| value.set(value.get().max(closed.count_at_open) + 1);
+                tables[usize::from(closed.component)].with_own(Value::zero, count)?;
             }
         }
     }
@@ -98,33 +106,45 @@ fn execute<const N: usize>(tables: &[impl Store<Word<N>>], program: &[Event], po
 }
 
 struct Profiler<S: Subject, const N: usize> {
-    rig: Rig<S>,
+    setup: Setup<S>,
     program: Vec<Event>,
     pools: Vec<Mutex<Pool>>,
     /// One set that all workers share, or for the floor one each.
-    sets: Vec<Vec<S::OwnStore<Word<N>>>>,
+    sets: Vec<Vec<S::OwnStore<Value<N>>>>,
     passes: u64,
     running: AtomicUsize,
 }
 
-pub(super) fn trial<S: Subject, const N: usize>(rig: Rig<S>) -> Result<Box<dyn Trial>, Fault> {
-    Ok(if TypeId::of::<S>() == TypeId::of::<Floor>() {
-        let threads = rig.script.threads;
-        Box::new(Profiler::<_, N>::new(Rig { subject: Private.into(), script: rig.script }, threads))
-    } else {
-        Box::new(Profiler::<S, N>::new(rig, 1))
-    })
+pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<dyn Trial>, Fault> {
+    Ok(Box::new(Profiler::<S, N>::new(setup, 1)))
+}
+
+pub(super) fn floor_trial<const N: usize>(inputs: Inputs) -> Box<dyn Trial> {
+    let sets = inputs.threads;
+    Box::new(Profiler::<_, N>::new(Setup { subject: Private.into(), inputs }, sets))
 }
 
 impl<S: Subject, const N: usize> Profiler<S, N> {
-    fn new(rig: Rig<S>, sets: usize) -> Self {
-        let records = std::array::from_fn(|at| Record { link: (at + 1) as u8, component: 0, count_at_open: 0 });
-        let pools = (0..rig.script.threads).map(|_| Mutex::new(Pool { records, free: 1 })).collect();
+    fn new(setup: Setup<S>, sets: usize) -> Self {
+        let records = std::array::from_fn(|at| Record {
+            link: (at + 1) as u8,
+            component: 0,
+            count_at_open: 0,
+        });
+        let pools =
+            (0..setup.inputs.threads).map(|_| Mutex::new(Pool { records, free: 1 })).collect();
         let sets = (0..sets).map(|_| Vec::new()).collect();
-        Self { program: program(rig.script.seed), rig, pools, sets, passes: 0, running: 0.into() }
+        Self {
+            program: program(setup.inputs.seed),
+            setup,
+            pools,
+            sets,
+            passes: 0,
+            running: 0.into(),
+        }
     }
 
-    fn tables(&self, worker: usize) -> &[S::OwnStore<Word<N>>] {
+    fn tables(&self, worker: usize) -> &[S::OwnStore<Value<N>>] {
         &self.sets[worker % self.sets.len()]
     }
 
@@ -133,10 +153,20 @@ impl<S: Subject, const N: usize> Profiler<S, N> {
     }
 
     fn merge(&self) -> Result<(), Fault> {
-        let sum = |tables: &[S::OwnStore<Word<N>>]| tables.iter().map(|table| total(table).1).sum::<u64>();
-        Fault::unless_equal("the sum of open regions", self.sets.iter().map(|tables| sum(&tables[..1])).sum(), 0)?;
+        let sum = |tables: &[S::OwnStore<Value<N>>]| {
+            tables.iter().map(|table| total(table).1).sum::<u64>()
+        };
+        Fault::unless_equal(
+            "the sum of open regions",
+            self.sets.iter().map(|tables| sum(&tables[..1])).sum(),
+            0,
+        )?;
         let closed = self.sets.iter().map(|tables| sum(&tables[1..])).sum();
-        Fault::unless_equal("the number of merged regions", closed, self.passes * (self.pools.len() * self.repeats() * PROGRAM_REGIONS) as u64)
+        Fault::unless_equal(
+            "the number of merged regions",
+            closed,
+            self.passes * (self.pools.len() * self.repeats() * PROGRAM_REGIONS) as u64,
+        )
     }
 }
 
@@ -151,7 +181,7 @@ impl<S: Subject, const N: usize> Trial for Profiler<S, N> {
         for tables in &mut self.sets {
             tables.reserve_exact(room - tables.len());
             while tables.len() < TABLES {
-                tables.push(self.rig.filled_for_own()?);
+                tables.push(self.setup.filled_for_own()?);
             }
         }
         self.passes += 1;
@@ -160,14 +190,15 @@ impl<S: Subject, const N: usize> Trial for Profiler<S, N> {
     }
 
     fn enter(&self, worker: usize) -> Result<(), Fault> {
-        tidstore::thread::bind(self.rig.script.own_id(worker));
-        Ok(self.tables(worker).iter().try_for_each(|table| table.with_own(Word::zero, |_| ()))?)
+        tidstore::thread::bind(self.setup.inputs.own_id(worker));
+        Ok(self.tables(worker).iter().try_for_each(|table| table.with_own(Value::zero, |_| ()))?)
     }
 
     /// An operation is a region. The last worker to finish merges, and so checks the answer.
     fn run(&self, worker: usize, _rounds: usize) -> Result<u64, Fault> {
         let mut pool = self.pools[worker].lock().expect("nobody else locks it");
-        (0..self.repeats()).try_for_each(|_| execute(self.tables(worker), &self.program, &mut pool))?;
+        (0..self.repeats())
+            .try_for_each(|_| execute(self.tables(worker), &self.program, &mut pool))?;
         if self.running.fetch_sub(1, AcqRel) == 1 {
             self.merge()?;
         }

@@ -2,9 +2,10 @@
 
 use super::{named_cells, tracked};
 use crate::Report;
-use crate::units::{Unit, rounded};
+use crate::units::{rounded, unit_of};
 use serde_json::{Value, json};
-use tidbench_results::metric::higher_is_better;
+use tidbench_results::Unit;
+use tidbench_results::metric::declared;
 
 pub fn smaller_is_better(report: &Report) -> String {
     export(report, false)
@@ -18,9 +19,9 @@ fn export(report: &Report, bigger: bool) -> String {
     let mut entries = Vec::new();
     for (name, cell) in named_cells(report).into_iter().flatten() {
         for (metric, figure) in
-            tracked(cell).filter(|(metric, _)| higher_is_better(metric) == bigger)
+            tracked(cell).filter(|(metric, _)| declared(metric).higher_is_better == bigger)
         {
-            let unit = match Unit::of(metric) {
+            let unit = match unit_of(metric) {
                 Unit::Nanoseconds => "ns",
                 Unit::Bytes => "bytes",
                 Unit::PerSecond => "1/s",

@@ -3,12 +3,21 @@
 use crate::Report;
 use crate::section::cells::metric_names;
 use crate::units::rounded;
-use crate::words::printable;
 use itertools::Itertools;
 use tidbench_results::Key;
+use tidbench_results::text::printable;
 
-const OUTCOME: [&str; 9] =
-    ["origin", "status", "expected", "holds", "verdict", "modelled", "oversubscribed", "detail", "evidence"];
+const OUTCOME: [&str; 9] = [
+    "origin",
+    "status",
+    "expected",
+    "holds",
+    "verdict",
+    "modelled",
+    "oversubscribed",
+    "detail",
+    "evidence",
+];
 
 pub fn export(report: &Report) -> String {
     let cells = || report.current().flat_map(|run| run.cells());

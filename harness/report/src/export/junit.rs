@@ -4,11 +4,11 @@ use super::named_cells;
 use crate::Report;
 use crate::run::Run;
 use crate::section::gate;
-use crate::words::printable;
 use itertools::Itertools;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;
+use tidbench_results::text::printable;
 use tidbench_results::{Cell, Conclusion, Status, Verdict};
 
 pub fn export(report: &Report) -> String {
@@ -34,9 +34,7 @@ fn write(report: &Report, xml: &mut Writer<Vec<u8>>) -> io::Result<()> {
             ];
             xml.create_element("testsuite")
                 .with_attributes(attributes.iter().map(|(name, value)| (*name, value.as_str())))
-                .write_inner_content(|xml| {
-                    cases.iter().try_for_each(|case| case.write(xml))
-                })?;
+                .write_inner_content(|xml| cases.iter().try_for_each(|case| case.write(xml)))?;
         }
         Ok(())
     })?;

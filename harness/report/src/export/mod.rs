@@ -10,7 +10,8 @@ use crate::Report;
 use crate::words;
 use itertools::Itertools;
 use std::collections::HashMap;
-use tidbench_results::{Cell, Metric, Status};
+use tidbench_results::text::printable;
+use tidbench_results::{Cell, CellKind, Metric, Status};
 
 type Export = fn(&Report) -> String;
 
@@ -32,12 +33,14 @@ fn named_cells(report: &Report) -> Vec<Vec<(String, &Cell)>> {
             nth => format!("{name} #{nth}"),
         };
     let runs = report.current().map(|run| {
-        run.cells().map(|cell| (unique(words::printable(&words::name(cell))), cell)).collect_vec()
+        run.cells().map(|cell| (unique(printable(&words::name(cell))), cell)).collect_vec()
     });
     runs.collect()
 }
 
 /// The figures that a tracking service should follow: those of cells whose answer was right.
 fn tracked(cell: &Cell) -> impl Iterator<Item = (&String, &Metric)> {
-    cell.metrics.iter().filter(|_| cell.status == Status::Ok && cell.hazard.is_none())
+    cell.metrics.iter().filter(|_| {
+        cell.status == Status::Ok && matches!(cell.kind(), CellKind::Timing | CellKind::Probe)
+    })
 }

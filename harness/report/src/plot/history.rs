@@ -1,14 +1,15 @@
 //! Each metric from commit to commit, a figure for each kind of machine.
 
-use super::draw::{Axis, Lines, Outcome, Point, Series};
+use super::draw::{Axis, Lines, Point, Reading, Series};
 use super::{Figure, Palette, slice};
-use crate::compare::geometric_mean;
 use crate::run::Run;
 use crate::section::cells::metric_names;
-use crate::units::Unit;
+use crate::units::unit_of;
 use crate::{history, words};
 use itertools::Itertools;
 use std::collections::HashMap;
+use tidbench_results::Unit;
+use tidbench_results::stats::geometric_mean;
 use tidbench_results::{Cell, Key, Status};
 
 const CAPTION: &str = "Each point is a mean over the cells that the strategy completed most often: \
@@ -59,7 +60,7 @@ fn chart(
         .map(|(strategy, look)| Series { look, points: points(&cells[strategy], metric, commits) });
     let series = series.filter(|series| series.points.len() > 1).collect_vec();
     let values = series.iter().flat_map(Series::values);
-    let y = match Unit::of(metric) {
+    let y = match unit_of(metric) {
         Unit::Count => Axis::linear(metric, Unit::Count, values),
         unit => Axis::logarithmic(metric, unit, values),
     };
@@ -76,7 +77,7 @@ fn chart(
 /// Every point of a line is a mean over the same cells, so that a change of suite is not drawn as a
 /// change of speed. A commit that lacks one of them has no point.
 fn points(cells: &[&Cell], metric: &str, commits: &[Commit]) -> Vec<Point> {
-    let is_count = Unit::of(metric) == Unit::Count;
+    let is_count = unit_of(metric) == Unit::Count;
     let value = |commit: &Commit, key: &Key| {
         commit.get(key)?.value(metric).filter(|&v| is_count || v > 0.0)
     };
@@ -84,7 +85,7 @@ fn points(cells: &[&Cell], metric: &str, commits: &[Commit]) -> Vec<Point> {
         (commits.iter().filter_map(|commit| value(commit, &cell.key)).count(), !cell.oversubscribed)
     });
     let is_oversubscribed =
-        Unit::of(metric).is_timed() && steady.iter().any(|cell| cell.oversubscribed);
+        unit_of(metric).is_timed() && steady.iter().any(|cell| cell.oversubscribed);
     let points = (0..).zip(commits).filter_map(|(x, commit)| {
         let values: Vec<f64> =
             steady.iter().map(|cell| value(commit, &cell.key)).collect::<Option<_>>()?;
@@ -95,7 +96,7 @@ fn points(cells: &[&Cell], metric: &str, commits: &[Commit]) -> Vec<Point> {
         };
         Some(Point {
             x: f64::from(x),
-            outcome: Outcome::Measured { y, interval: None },
+            outcome: Reading::Measured { y, interval: None },
             is_oversubscribed,
         })
     });

@@ -4,9 +4,9 @@ use super::draw::{Axis, Range, RangeRow, Ranges};
 use super::{Figure, Palette, slice};
 use crate::compare::figure;
 use crate::run::Run;
-use crate::units::Unit;
 use crate::words::{self, clip};
 use itertools::Itertools;
+use tidbench_results::Unit;
 use tidbench_results::metric::{MAX_NS, P99_NS};
 use tidbench_results::{Cell, Key};
 

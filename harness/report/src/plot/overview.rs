@@ -2,7 +2,7 @@
 
 use super::draw::{Tile, TileRow, Tiles};
 use super::{Figure, Palette, Panel};
-use crate::compare::{geometric_mean, is_contender};
+use crate::compare::is_contender;
 use crate::ranking::Contest;
 use crate::run::Run;
 use crate::words::{distinct, position};
@@ -10,6 +10,7 @@ use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
 use tidbench_results::Status;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
+use tidbench_results::stats::geometric_mean;
 
 /// The ratios to the best at which a tile takes the next colour.
 const STEPS: [f64; Tile::WORST] = [1.2, 2.0, 3.0, 5.0, 10.0];

@@ -1,10 +1,10 @@
 //! Choosing which cells of a ragged suite a plot shows, and turning them into lines.
 
 use super::Palette;
-use super::draw::{Axis, Figure, Lines, Outcome, Panel, Point, Series};
+use super::draw::{Axis, Figure, Lines, Panel, Point, Reading, Series};
 use crate::compare::{figure, reading_order};
 use crate::run::Run;
-use crate::units::Unit;
+use crate::units::unit_of;
 use crate::words;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -51,12 +51,12 @@ pub fn subtitle(setting: &Key) -> String {
     words::setting(&Key { pattern: None, scheme: None, device: None, ..setting.clone() })
 }
 
-fn outcome(cell: &Cell, metric: &str) -> Option<Outcome> {
+fn outcome(cell: &Cell, metric: &str) -> Option<Reading> {
     match cell.status {
         Status::Unsupported | Status::Unjudged => None,
         Status::Ok => figure(cell, metric)
-            .map(|m| Outcome::Measured { y: m.value, interval: m.low.zip(m.high) }),
-        status => Some(Outcome::GaveUp(status)),
+            .map(|m| Reading::Measured { y: m.value, interval: m.low.zip(m.high) }),
+        status => Some(Reading::GaveUp(status)),
     }
 }
 
@@ -76,7 +76,7 @@ impl Curve {
         cells: &[&Cell],
         palette: &Palette,
     ) -> Lines {
-        let is_timed = Unit::of(self.metric).is_timed();
+        let is_timed = unit_of(self.metric).is_timed();
         let strategies = palette.ranked(cells.iter().map(|cell| cell.key.strategy.as_str()));
         let series = strategies.into_iter().map(|(strategy, look)| {
             let points =
@@ -93,7 +93,7 @@ impl Curve {
         );
         let y = Axis::logarithmic(
             self.y_title,
-            Unit::of(self.metric),
+            unit_of(self.metric),
             series.iter().flat_map(Series::values),
         );
         Lines { title, subtitle, x, y, series }

@@ -2,8 +2,8 @@
 
 use crate::document::Block;
 use crate::plot::Palette;
-use crate::words::printable;
 use maud::{Markup, html};
+use tidbench_results::text::printable;
 
 /// Longer fields are prose and may wrap; shorter ones are names and figures.
 const LONGEST_UNWRAPPED: usize = 48;

@@ -1,8 +1,8 @@
 //! GitHub-flavoured Markdown.
 
 use crate::document::{Block, Table};
-use crate::words::printable;
 use itertools::Itertools;
+use tidbench_results::text::printable;
 
 /// GitHub drops a job summary that is longer than this.
 const LIMIT: usize = 1 << 20;

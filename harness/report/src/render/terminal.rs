@@ -1,8 +1,8 @@
 //! Plain text for a terminal or a log.
 
 use crate::document::{Block, Table};
-use crate::words::printable;
 use itertools::Itertools;
+use tidbench_results::text::printable;
 
 /// Prose is wrapped to this many columns. Table rows stay whole, so that `grep` finds them.
 const WIDTH: usize = 100;

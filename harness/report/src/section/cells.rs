@@ -2,23 +2,13 @@
 
 use crate::compare::{self, Group};
 use crate::document::{Block, Row, Table, headed};
-use crate::run::{Run, is_probe};
-use crate::units::Unit;
+use crate::run::Run;
+use crate::units::{show_interval, unit_of};
 use crate::words::{self, count};
 use itertools::Itertools;
+use tidbench_results::Unit;
 use tidbench_results::metric::{self, NS_PER_OP};
-use tidbench_results::{Cell, Key, Metric, Origin, Status};
-
-/// Metrics in the order of their columns; others follow by name.
-const COLUMNS: [&str; 7] = [
-    NS_PER_OP,
-    metric::OPS_PER_S,
-    metric::P99_NS,
-    metric::MAX_NS,
-    metric::INSTRUCTIONS,
-    metric::BYTES,
-    metric::ALLOCATIONS,
-];
+use tidbench_results::{Cell, CellKind, Key, Metric, Origin, Status};
 
 type Show = fn(Unit, &Metric) -> String;
 
@@ -35,7 +25,7 @@ pub fn brief(run: &Run) -> Vec<Block> {
 pub fn exact(run: &Run) -> Vec<Block> {
     let show: Show = |unit, figure| match unit {
         Unit::Bytes => figure.value.to_string(),
-        Unit::Nanoseconds => unit.show_interval(figure),
+        Unit::Nanoseconds => show_interval(unit, figure),
         _ => unit.show(figure.value),
     };
     let ran = run.measurements().filter(|cell| cell.status != Status::Unsupported);
@@ -81,7 +71,7 @@ pub fn metric_names<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<&'a str> {
     let names = cells.flat_map(|cell| cell.metrics.keys()).map(String::as_str).unique();
     names
         .sorted_by_key(|name| {
-            (COLUMNS.iter().position(|c| c == name).unwrap_or(COLUMNS.len()), *name)
+            (metric::ALL.iter().position(|known| known.name == *name).unwrap_or(usize::MAX), *name)
         })
         .collect()
 }
@@ -108,9 +98,12 @@ fn table(cells: &[(&Cell, Option<Metric>)], show: Show) -> Vec<Block> {
             over_floor.iter().map(|ratio| Unit::Ratio.show(ratio.value)).collect(),
         ]);
         let figure =
-            |name: &&str| cell.metrics.get(*name).map(|figure| show(Unit::of(name), figure));
+            |name: &&str| cell.metrics.get(*name).map(|figure| show(unit_of(name), figure));
         fields.extend(metrics.iter().map(|name| figure(name).unwrap_or_default()));
-        let saw = cell.detail.clone().filter(|_| is_probe(cell) && cell.status == Status::Ok);
+        let saw = cell
+            .detail
+            .clone()
+            .filter(|_| cell.kind() == CellKind::Probe && cell.status == Status::Ok);
         fields.push(saw.unwrap_or_default());
         Row::of(&cell.key.strategy, fields)
     });

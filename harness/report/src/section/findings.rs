@@ -1,15 +1,16 @@
 //! A run's measurements in a few sentences.
 
 use super::rings;
-use crate::compare::{geometric_mean, side_of};
+use crate::compare::side_of;
 use crate::ranking::Contest;
-use crate::run::{Run};
-use tidbench_results::RunKind;
-use crate::units::Unit;
+use crate::run::Run;
 use crate::words::{self, count, distinct, few};
 use itertools::Itertools;
 use std::collections::HashSet;
+use tidbench_results::RunKind;
+use tidbench_results::Unit;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
+use tidbench_results::stats::geometric_mean;
 use tidbench_results::{Origin, Status};
 
 pub fn sentences(run: &Run) -> Vec<String> {

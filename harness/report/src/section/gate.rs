@@ -2,11 +2,12 @@
 
 use crate::document::{Block, Row, Table, headed};
 use crate::run::Run;
-use crate::units::{Unit, percent_interval};
+use crate::units::{percent_interval, unit_of};
 use crate::words::{self, count};
 use itertools::Itertools;
 use std::cmp::Reverse;
-use tidbench_results::{Cell, Change, Verdict, metric::NS_PER_OP};
+use tidbench_results::Unit;
+use tidbench_results::{Cell, CellKind, Change, Verdict, metric::NS_PER_OP};
 
 const HEADER: [&str; 7] = ["verdict", "cell", "metric", "base", "head", "change", "detail"];
 
@@ -14,7 +15,9 @@ const HEADER: [&str; 7] = ["verdict", "cell", "metric", "base", "head", "change"
 pub fn word(cell: &Cell) -> Option<String> {
     let is_timed = cell.changes.iter().any(|change| change.metric == NS_PER_OP);
     Some(match cell.verdict? {
-        Verdict::Same if !is_timed && cell.hazard.is_none() => "same but not timed".into(),
+        Verdict::Same if !is_timed && cell.kind() == CellKind::Timing => {
+            "same but not timed".into()
+        }
         verdict => verdict.to_string(),
     })
 }
@@ -23,7 +26,9 @@ pub fn word(cell: &Cell) -> Option<String> {
 pub fn tally(run: &Run) -> String {
     let words = run.cells().filter_map(|cell| Some((Reverse(cell.verdict), word(cell)?))).sorted();
     let tally = words.dedup_with_count().map(|(cells, (_, word))| format!("{cells} {word}"));
-    Some(tally.collect_vec().join(", ")).filter(|tally| !tally.is_empty()).unwrap_or("no cell was compared".into())
+    Some(tally.collect_vec().join(", "))
+        .filter(|tally| !tally.is_empty())
+        .unwrap_or("no cell was compared".into())
 }
 
 pub fn changes(run: &Run) -> Vec<Block> {
@@ -49,7 +54,7 @@ pub fn evidence(cell: &Cell) -> impl Iterator<Item = &Change> {
 
 /// The metric, its base and head figures, the change between them and the reason.
 pub fn describe(change: &Change) -> [String; 5] {
-    let unit = Unit::of(&change.metric);
+    let unit = unit_of(&change.metric);
     let figure = |value: Option<f64>| match value {
         // A change of a few bytes would vanish in kibibytes.
         Some(bytes) if unit == Unit::Bytes => format!("{bytes} B"),
@@ -70,7 +75,9 @@ fn rows(cell: &Cell) -> Vec<Row> {
     let row = |verdict: String, rest: [String; 5]| {
         Row::of(&cell.key.strategy, [&[verdict, words::name(cell)], &rest[..]].concat())
     };
-    let mut rows = evidence(cell).map(|change| row(change.verdict.to_string(), describe(change))).collect_vec();
+    let mut rows = evidence(cell)
+        .map(|change| row(change.verdict.to_string(), describe(change)))
+        .collect_vec();
     if rows.is_empty() {
         let mut rest: [String; 5] = Default::default();
         rest[0] = cell.evidence.join(", ");

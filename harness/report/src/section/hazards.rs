@@ -5,7 +5,7 @@ use crate::run::Run;
 use crate::words::{self, count, distinct};
 use itertools::Itertools;
 use std::collections::HashMap;
-use tidbench_results::{Cell, Conclusion, HazardKind, Status};
+use tidbench_results::{Cell, CellKind, Conclusion, Status};
 
 /// More subjects than this make a table too wide for a terminal.
 const MOST_COLUMNS: usize = 7;
@@ -22,16 +22,13 @@ pub struct Matrix<'a> {
 impl<'a> Matrix<'a> {
     /// Tables and GPU rings share no hazard, so each has matrices of its own.
     pub fn all(run: &'a Run) -> Vec<Self> {
-        let matrix = |title, kind, of_tables: bool| {
-            let cells = run.cells().filter(|cell| cell.key.strategy.is_empty() != of_tables);
-            Self::new(title, cells.filter(|cell| cell.hazard == Some(kind)).collect())
-        };
-        let matrices = [
-            matrix("Faults", HazardKind::Fault, true),
-            matrix("Properties", HazardKind::Property, true),
-            matrix("GPU faults", HazardKind::Fault, false),
-            matrix("GPU properties", HazardKind::Property, false),
+        let kinds = [
+            ("Faults", CellKind::Hazard),
+            ("Properties", CellKind::Property),
+            ("GPU faults", CellKind::Ring),
         ];
+        let cells = |kind| run.cells().filter(|cell| cell.kind() == kind).collect();
+        let matrices = kinds.map(|(title, kind)| Self::new(title, cells(kind)));
         matrices.into_iter().filter(|matrix| !matrix.cells.is_empty()).collect()
     }
 
@@ -42,7 +39,9 @@ impl<'a> Matrix<'a> {
             title,
             subjects: cells.iter().copied().unique_by(|cell| words::subject(&cell.key)).collect(),
             hazards: cells.iter().map(|cell| cell.key.workload.as_str()).unique().collect(),
-            cells: gravest.max_by_key(|_, cell| (cell.is_fault(), cell.is_unjudged(), cell.status.is_failure())),
+            cells: gravest.max_by_key(|_, cell| {
+                (cell.is_fault(), cell.is_unjudged(), cell.status.is_failure())
+            }),
         }
     }
 

@@ -4,16 +4,16 @@ pub mod cells;
 pub mod findings;
 pub mod gate;
 pub mod hazards;
+mod problems;
 pub mod provenance;
 pub mod rings;
-mod setbacks;
 mod winners;
 
 use crate::document::{Block, list};
-use crate::run::{Run, is_probe};
+use crate::run::Run;
 use crate::words::count;
 use itertools::Itertools;
-use tidbench_results::{Conclusion, RunKind};
+use tidbench_results::{CellKind, Conclusion, RunKind};
 
 /// Up to this many cells are few enough to show one by one.
 const FEW_CELLS: usize = 80;
@@ -58,14 +58,14 @@ pub fn evidence(run: &Run) -> Vec<Block> {
         RunKind::Check => hazards::blocks(run),
         RunKind::Advice | RunKind::Measurement | RunKind::Probe => {
             let is_narrow = run.results.cells.len() <= FEW_CELLS;
-            let probes = cells::probes(run.cells().filter(|cell| is_probe(cell)));
+            let probes = cells::probes(run.cells().filter(|cell| cell.kind() == CellKind::Probe));
             let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };
             blocks.extend(winners::blocks(run));
             match blocks.is_empty() || probes.is_empty() {
                 true => blocks.extend(probes),
                 false => blocks.push(Block::Folded("Every case of the probe".into(), probes)),
             }
-            blocks.extend(setbacks::blocks(run, is_narrow));
+            blocks.extend(problems::blocks(run, is_narrow));
             blocks
         }
     }

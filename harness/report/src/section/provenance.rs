@@ -2,7 +2,7 @@
 
 use crate::document::{Block, Row, Table, headed};
 use crate::run::Run;
-use crate::units::Unit;
+use tidbench_results::Unit;
 
 const NANOSECONDS_PER_SECOND: f64 = 1e9;
 

@@ -3,17 +3,16 @@
 use crate::compare::figure;
 use crate::document::{Block, Row, Table, headed};
 use crate::run::Run;
-use crate::units::Unit;
 use crate::words;
 use itertools::Itertools;
+use tidbench_results::Unit;
 
 use tidbench_results::metric::{OPS_PER_S, RING_SIZE};
 use tidbench_results::{Cell, Key, Status};
 
 /// The cells that ran with a pool and a batch.
 pub fn cells(run: &Run) -> impl Iterator<Item = &Cell> {
-    let ran =
-        run.cells().filter(|cell| cell.hazard.is_none() && cell.status.is_judged());
+    let ran = run.cells().filter(|cell| cell.status.is_judged());
     ran.filter(|cell| cell.key.pool.is_some() && cell.key.batch.is_some())
 }
 

@@ -1,14 +1,15 @@
 //! The winner of each workload and pattern.
 
-use crate::compare::{geometric_mean, side_of};
+use crate::compare::side_of;
 use crate::document::{Block, Row, Table, headed};
 use crate::ranking::Contest;
 use crate::run::Run;
-use crate::units::Unit;
 use crate::words::clip;
 use itertools::Itertools;
 use tidbench_results::Origin;
+use tidbench_results::Unit;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
+use tidbench_results::stats::geometric_mean;
 
 /// A wider tie is counted, not spelt out.
 const MOST_NAMED: usize = 3;

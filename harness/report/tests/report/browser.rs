@@ -1,10 +1,10 @@
 //! The page in headless Chromium. `.ci/page` installs it and runs these.
 
-use tidbench_report::Folder;
 use crate::{report, samples};
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
+use tidbench_report::Folder;
 
 /// Opens the page in frames that may not run scripts, and prints what a reader would find there.
 const OBSERVER: &str = include_str!("browser.html");

@@ -16,6 +16,10 @@ fn report(files: impl Into<Vec<Results>>) -> Report {
     Report::new(files.into()).unwrap()
 }
 
+fn our_targets() -> tidbench_report::Targets {
+    include_str!("../../../cli/targets.toml").parse().unwrap()
+}
+
 /// The files of the report, by name.
 fn written(files: impl Into<Vec<Results>>) -> BTreeMap<String, String> {
     report(files).files().into_iter().collect()

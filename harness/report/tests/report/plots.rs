@@ -1,7 +1,7 @@
 //! The plots, and the folder that they are written to.
 
 use crate::samples::{self, lookup, results};
-use crate::written;
+use crate::{report, written};
 use quick_xml::events::Event;
 use tidbench_results::{Metric, Origin};
 

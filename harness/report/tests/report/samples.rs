@@ -216,7 +216,7 @@ pub fn heap() -> Results {
     let cells = [("0", 0.0), ("default", 8_388_608.0)].map(|(limit, bytes)| {
         let (device, limit) = (Some("cuda".into()), Some(limit.into()));
         let key = Key { workload: "heap".into(), device, limit, ..Key::default() };
-        with(Cell::new(key, Origin::Bundled, Status::Ok), "granted_bytes", bytes)
+        with(Cell::new(key, Origin::Bundled, Status::Ok), "handed_out_bytes", bytes)
     });
     let mut heap = results("gpu heap", cells.into());
     heap.machine =

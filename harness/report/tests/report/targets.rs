@@ -7,7 +7,7 @@ use tidbench_results::metric::{BYTES, INSTRUCTIONS};
 use tidbench_results::{Cell, Status};
 
 fn row(cells: impl Into<Vec<Cell>>, mark: &str) -> String {
-    line(&report([results("run", cells.into())]).targets(), mark)
+    line(&report([results("run", cells.into())]).targets(&crate::our_targets()), mark)
 }
 
 fn exact(strategy: &str, origin: tidbench_results::Origin, pattern: &str, ns: f64) -> Cell {
@@ -83,8 +83,11 @@ fn giving_up_misses_a_target() {
 
 #[test]
 fn rows_without_cells_say_so() {
-    assert_eq!(report([samples::check()]).targets().matches("not measured").count(), 14);
-    let table = report([samples::full()]).targets();
+    assert_eq!(
+        report([samples::check()]).targets(&crate::our_targets()).matches("not measured").count(),
+        14
+    );
+    let table = report([samples::full()]).targets(&crate::our_targets());
     assert_eq!(table.matches("not measured").count(), 1);
     assert_has(&line(&table, "instructions"), "not measured");
 }

@@ -1,6 +1,7 @@
 //! What the observations say of a heap. Nothing here knows which runtime they came from.
 
-use super::{BUDGET, MIB, Observation};
+use super::interface::{BUDGET, MIB};
+use super::observation::Observation;
 use itertools::Itertools;
 use std::fmt;
 
@@ -80,7 +81,7 @@ impl fmt::Display for Conclusion {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::heap::subject::{Allocation, Limit};
+    use crate::probe::heap::calls::{Allocation, Limit};
 
     #[test]
     fn a_heap_that_ignores_the_limit_and_stays_small_is_no_cap() {

@@ -1,7 +1,6 @@
 //! Three runtimes' heaps, as their source and manuals describe them.
 
-use super::MIB;
-use super::subject::Heap;
+use super::interface::{Heap, MIB};
 use crate::Error;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};

@@ -3,8 +3,8 @@
 use super::font::Font;
 use super::panel::Panel;
 use super::pen::GAP;
-use crate::words::printable;
 use maud::{PreEscaped, html};
+use tidbench_results::text::printable;
 
 /// Panels wrap at about the width of a README on GitHub.
 const WIDEST_ROW: i32 = 1060;

@@ -1,9 +1,11 @@
 //! Text styles, and the room that text takes.
 
-use super::pen::{FADED, INK};
-use crate::words::printable;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use tidbench_results::text::printable;
+
+pub const INK: RGBColor = RGBColor(0x1F, 0x23, 0x28);
+pub const FADED: RGBColor = RGBColor(0x59, 0x63, 0x6E);
 
 /// plotters divides a font's size by this when it writes SVG.
 const PLOTTERS_FONT_SCALE: f64 = 1.24;

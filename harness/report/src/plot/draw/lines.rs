@@ -31,12 +31,12 @@ pub struct Series {
 
 pub struct Point {
     pub x: f64,
-    pub outcome: Outcome,
+    pub outcome: Reading,
     pub is_oversubscribed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
+pub enum Reading {
     Measured { y: f64, interval: Option<(f64, f64)> },
     GaveUp(Status),
 }
@@ -44,8 +44,8 @@ pub enum Outcome {
 impl Series {
     pub fn values(&self) -> impl Iterator<Item = f64> {
         self.points.iter().filter_map(|point| match point.outcome {
-            Outcome::Measured { y, .. } => Some(y),
-            Outcome::GaveUp(_) => None,
+            Reading::Measured { y, .. } => Some(y),
+            Reading::GaveUp(_) => None,
         })
     }
 }
@@ -60,7 +60,7 @@ impl Lines {
                 pen.marker(Shape::Circle, (x, y), FADED, false);
             })
         });
-        let gave_up = points().any(|point| matches!(point.outcome, Outcome::GaveUp(_)));
+        let gave_up = points().any(|point| matches!(point.outcome, Reading::GaveUp(_)));
         let cross = |pen: &Pen, at| pen.marker(Shape::Cross, at, FADED, true);
         crowded.into_iter().chain(gave_up.then(|| Panel::key("refused or failed", cross)))
     }
@@ -71,8 +71,8 @@ impl Lines {
 
     pub fn panel(&self) -> Panel {
         let strips = self.points().filter_map(|point| match point.outcome {
-            Outcome::GaveUp(status) => Some(status),
-            Outcome::Measured { .. } => None,
+            Reading::GaveUp(status) => Some(status),
+            Reading::Measured { .. } => None,
         });
         let strips = strips.sorted().dedup().collect_vec();
         let foot = BOTTOM + LINE * strips.len() as i32;
@@ -113,10 +113,10 @@ impl Lines {
     fn line(&self, pen: &Pen, series: &Series) {
         let Look { colour, shape, origin, .. } = series.look;
         let height = |y| self.y.place(y, (BOTTOM, TOP));
-        for stretch in series.points.split(|point| matches!(point.outcome, Outcome::GaveUp(_))) {
+        for stretch in series.points.split(|point| matches!(point.outcome, Reading::GaveUp(_))) {
             let mut path = Vec::new();
             for point in stretch {
-                let Outcome::Measured { y, interval } = point.outcome else { continue };
+                let Reading::Measured { y, interval } = point.outcome else { continue };
                 let at = (self.x.place(point.x, ACROSS), height(y));
                 let whisker = interval.map(|(low, high)| (height(low), height(high)));
                 if let Some((low, high)) = whisker.filter(|(low, high)| low - high > 2 * MARKER) {
@@ -139,7 +139,7 @@ impl Lines {
     fn crosses(&self, pen: &Pen, index: usize, strips: &[Status]) {
         let series = &self.series[index];
         for point in &series.points {
-            let strip = strips.iter().position(|&status| point.outcome == Outcome::GaveUp(status));
+            let strip = strips.iter().position(|&status| point.outcome == Reading::GaveUp(status));
             let Some(strip) = strip else { continue };
             let alike = |others: &[Series]| {
                 let points = others.iter().flat_map(|series| &series.points);

@@ -10,7 +10,7 @@ mod scale;
 mod tiles;
 
 pub use figure::{Figure, signature};
-pub use lines::{Lines, Outcome, Point, Series};
+pub use lines::{Lines, Point, Reading, Series};
 pub use panel::Panel;
 pub use pen::Shape;
 pub use ranges::{Range, RangeRow, Ranges};

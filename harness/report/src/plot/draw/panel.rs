@@ -3,7 +3,8 @@
 use super::font::Font;
 use super::pen::{At, GAP, LINE, MARKER, Pen};
 use crate::plot::palette::Look;
-use crate::words::{clip, printable};
+use crate::words::clip;
+use tidbench_results::text::printable;
 
 const NARROWEST_HEADING: i32 = 240;
 const LONGEST_HEADING: usize = 160;

@@ -1,14 +1,13 @@
 //! Text and shapes, drawn by plotters.
 
 use super::font::Font;
-use crate::words::printable;
+pub use super::font::{FADED, INK};
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use tidbench_results::text::printable;
 
 pub type At = (i32, i32);
 
-pub const INK: RGBColor = RGBColor(0x1F, 0x23, 0x28);
-pub const FADED: RGBColor = RGBColor(0x59, 0x63, 0x6E);
 pub const GRID: RGBColor = RGBColor(0xE4, 0xE7, 0xEB);
 /// The height of a line of text, and of a row that holds one.
 pub const LINE: i32 = 16;

@@ -2,10 +2,11 @@
 
 use super::font::Font;
 use super::pen::{FADED, GAP, LINE, MARKER, Pen};
-use crate::units::{Unit, percent};
+use crate::units::percent;
 use itertools::Itertools;
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
+use tidbench_results::Unit;
 
 const MOST_TICKS: usize = 6;
 /// The share of an axis left empty at each end, so that markers clear the frame.

@@ -1,6 +1,6 @@
 //! A device heap, and what the child does to one.
 
-use super::BUDGET;
+use super::interface::{BUDGET, Heap};
 use super::model::{Behaviour, ModelHeap};
 use crate::vendor::{Runtime, Stream};
 use crate::{DeviceKind, Error, Gpu};
@@ -10,25 +10,15 @@ use tidbench_child::doing;
 /// Few enough for a kernel to end well before a display driver's watchdog would stop it.
 const BLOCKS_PER_KERNEL: u64 = 512;
 
-/// All that the probe can do to a heap, real or modelled.
-pub(crate) trait Heap {
-    fn set_limit(&mut self, bytes: u64) -> Result<(), Error>;
-
-    fn limit(&self) -> Result<u64, Error>;
-
-    /// Asks device `malloc` for `blocks` blocks, and gives how many came before the first null.
-    fn allocate(&mut self, bytes: u64, blocks: u64) -> Result<u64, Error>;
-}
-
 /// Whose heap is probed.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Subject {
+pub(crate) struct WhichHeap {
     pub device: DeviceKind,
     /// What the model imitates.
     pub behaviour: Option<Behaviour>,
 }
 
-impl Subject {
+impl WhichHeap {
     pub(crate) fn open(self) -> Result<Box<dyn Heap>, Error> {
         Ok(match Gpu::open(self.device)?.runtime {
             Some(runtime) => Box::new(runtime),

@@ -1,5 +1,6 @@
 //! A cell's ids, shared out among its workers before anything is timed or counted.
 
+use crate::value::Value;
 use crate::{Fault, Job, host};
 use std::collections::HashMap;
 use tidbench_results::{Key, Origin};
@@ -9,7 +10,7 @@ use tidstore::subject::About;
 /// A walk is at least this long over all workers, so that a few ids do not make a short loop.
 const SHORTEST_WALK: usize = 4096;
 
-pub(crate) struct Script {
+pub(crate) struct Inputs {
     pub(crate) key: Key,
     pub(crate) about: About,
     pub(crate) threads: usize,
@@ -20,7 +21,7 @@ pub(crate) struct Script {
     repeats: Vec<Id>,
 }
 
-impl Script {
+impl Inputs {
     pub(crate) fn new(job: &Job, about: About, origin: Origin) -> Result<Self, Fault> {
         let (mut ids, mut repeats) =
             job.ids().map_err(|e| Fault::unjudged(format_args!("cannot read the ids: {e}")))?;
@@ -72,6 +73,10 @@ impl Script {
         let mut walk = ids.repeat(SHORTEST_WALK.div_ceil(self.threads * ids.len()));
         walk.chunks_mut(ids.len()).for_each(|lap| rng.shuffle(lap));
         walk
+    }
+
+    pub(crate) fn has_large_values(&self) -> bool {
+        self.key.value_bytes == Some(size_of::<Value<11>>() as u32)
     }
 
     pub(crate) fn is_oversubscribed(&self) -> bool {

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// `N` words, of which workloads use the first. Atomic, so that the compiler keeps every access.
-pub(crate) struct Word<const N: usize>([AtomicU64; N]);
+pub(crate) struct Value<const N: usize>([AtomicU64; N]);
 
-impl<const N: usize> Word<N> {
+impl<const N: usize> Value<N> {
     pub(crate) const fn zero() -> Self {
         Self([const { AtomicU64::new(0) }; N])
     }
@@ -32,7 +32,7 @@ impl<const N: usize> Word<N> {
     }
 }
 
-impl<const N: usize> Default for Word<N> {
+impl<const N: usize> Default for Value<N> {
     #[inline(always)]
     fn default() -> Self {
         Self::zero()

@@ -1,19 +1,19 @@
 //! The parts of timed loops that all workloads share.
 
 use crate::Fault;
-use crate::script::Script;
+use crate::inputs::Inputs;
 use hdrhistogram::Histogram;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 use tidstore::Id;
 
 /// Operations between signs of life. Even at a millisecond each, a slow table is not taken for hung.
-pub(super) const STRETCH: usize = 1024;
+pub(super) const OPS_PER_HEARTBEAT: usize = 1024;
 
 /// `table`, as if the compiler had never seen it, so that no part of a lookup is hoisted out of a
 /// loop or shared with the last. Unlike `black_box`, it costs no instruction.
 #[inline(always)]
-pub(super) fn afresh<T>(table: &T) -> &T {
+pub(super) fn opaque<T>(table: &T) -> &T {
     let mut pointer = std::ptr::from_ref(table);
     // SAFETY: the assembly is empty, so the pointer comes back as it was.
     unsafe {
@@ -28,21 +28,21 @@ pub(super) fn for_ids<E>(
     ids: &[Id],
     mut operation: impl FnMut(Id) -> Result<(), E>,
 ) -> Result<(), E> {
-    ids.chunks(STRETCH).try_for_each(|stretch| {
+    ids.chunks(OPS_PER_HEARTBEAT).try_for_each(|stretch| {
         tidbench_child::progress();
         stretch.iter().try_for_each(|&id| operation(id))
     })
 }
 
 /// Whether single operations are timed.
-pub(super) trait Watch {
+pub(super) trait Stopwatch {
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R;
 }
 
 /// They are not.
-pub(super) struct Unwatched;
+pub(super) struct Untimed;
 
-impl Watch for Unwatched {
+impl Stopwatch for Untimed {
     #[inline(always)]
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
         operation()
@@ -60,7 +60,7 @@ impl Default for Latencies {
     }
 }
 
-impl Watch for Latencies {
+impl Stopwatch for Latencies {
     #[inline(always)]
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
         let start = Instant::now();
@@ -73,11 +73,11 @@ impl Watch for Latencies {
 /// Keeps the other workers going for as long as worker 0 works.
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Lead {
+pub(super) struct LeaderDone {
     done: AtomicBool,
 }
 
-impl Lead {
+impl LeaderDone {
     pub(super) fn reset(&mut self) {
         *self.done.get_mut() = false;
     }
@@ -93,10 +93,10 @@ impl Lead {
     #[inline(always)]
     pub(super) fn follow(
         &self,
-        script: &Script,
+        inputs: &Inputs,
         mut step: impl FnMut() -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let crowded = script.is_oversubscribed();
+        let crowded = inputs.is_oversubscribed();
         loop {
             step()?;
             if self.done.load(Relaxed) {

@@ -1,8 +1,10 @@
 //! Why a file is not a usable trace.
 
-use crate::MAX_THREADS;
 use crate::event::VERSION;
 use std::path::PathBuf;
+
+/// The most threads in one trace, over all its processes.
+pub const MAX_TRACE_THREADS: usize = 1 << 24;
 
 /// Why [`crate::Trace::load`] failed.
 #[derive(Debug, thiserror::Error)]
@@ -11,16 +13,18 @@ pub enum LoadError {
     #[error(transparent)]
     File(#[from] tidbench_results::file::Error),
     #[error("{0}: {1}")]
-    Contents(PathBuf, Fault),
+    Contents(PathBuf, BadTrace),
 }
 
 /// What is wrong with a trace's text. Lines count from 1.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
-pub enum Fault {
+pub enum BadTrace {
     #[error("no threads in it; make a trace with `tidbench record` or `ls /proc/PID/task`")]
     Empty,
-    #[error("more than the limit of {MAX_THREADS} threads; keep only the first part of the file")]
+    #[error(
+        "more than the limit of {MAX_TRACE_THREADS} threads; keep only the first part of the file"
+    )]
     TooManyThreads,
     #[error(
         "trace format {0} is newer than this tidbench, which reads {VERSION}; upgrade tidbench"

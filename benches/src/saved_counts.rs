@@ -11,12 +11,12 @@ use tidbench_results::{Cell, Key, Results, Run, file, metric};
 
 const PREVIOUS: &str = "previous.json";
 
-pub(crate) struct Ledger {
+pub(crate) struct SavedCounts {
     earlier: HashMap<Key, f64>,
     destinations: Vec<PathBuf>,
 }
 
-impl Ledger {
+impl SavedCounts {
     /// Moves the last run's counts away, so that nobody takes them for those of a run that failed.
     pub(crate) fn clear(folder: &Path) -> Result<()> {
         match std::fs::rename(folder.join(file::RESULTS), folder.join(PREVIOUS)) {

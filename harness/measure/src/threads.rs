@@ -20,7 +20,7 @@ struct Order {
     _done: mpsc::Sender<()>,
 }
 
-pub(crate) struct Crew(Kind);
+pub(crate) struct WorkerThreads(Kind);
 
 enum Kind {
     /// The calling thread alone.
@@ -31,7 +31,7 @@ enum Kind {
     Plain(Vec<mpsc::SyncSender<Order>>),
 }
 
-impl Crew {
+impl WorkerThreads {
     pub(crate) const CALLER: Self = Self(Kind::Caller);
 
     pub(crate) fn new(threads: usize) -> Result<Self, Fault> {

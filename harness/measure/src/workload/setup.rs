@@ -1,9 +1,9 @@
 //! The untimed set-up and checks that workloads share.
 
-use super::Word;
-use super::pace::{afresh, for_ids};
+use super::Value;
+use super::timed_loop::{for_ids, opaque};
 use crate::Fault;
-use crate::script::Script;
+use crate::inputs::Inputs;
 use std::sync::Arc;
 use tidstore::Id;
 use tidstore::subject::{Payload, Store, Subject};
@@ -13,33 +13,33 @@ const SHORTEST_PASS: usize = 1024;
 /// But in no more tables than this, which all have to be in memory.
 const MOST_TABLES: usize = 64;
 
-pub(super) struct Rig<S> {
+pub(super) struct Setup<S> {
     pub(super) subject: Arc<S>,
-    pub(super) script: Script,
+    pub(super) inputs: Inputs,
 }
 
-impl<S: Subject> Rig<S> {
+impl<S: Subject> Setup<S> {
     pub(super) fn empty<T: Payload>(&self) -> S::Store<T> {
-        self.subject.store(self.script.ids.len())
+        self.subject.store(self.inputs.ids.len())
     }
 
     /// A table in which each of `ids` has the value `stamp` gives it.
-    pub(super) fn filled<const N: usize>(&self, ids: &[Id]) -> Result<S::Store<Word<N>>, Fault> {
+    pub(super) fn filled<const N: usize>(&self, ids: &[Id]) -> Result<S::Store<Value<N>>, Fault> {
         let table = self.empty();
         create(&table, ids)?;
         Ok(table)
     }
 
     pub(super) fn empty_for_own<T: Payload>(&self) -> S::OwnStore<T> {
-        self.subject.own_store(self.script.ids.len())
+        self.subject.own_store(self.inputs.ids.len())
     }
 
     /// A table with the values that belong to no worker, if the subject can make those.
-    pub(super) fn filled_for_own<const N: usize>(&self) -> Result<S::OwnStore<Word<N>>, Fault> {
+    pub(super) fn filled_for_own<const N: usize>(&self) -> Result<S::OwnStore<Value<N>>, Fault> {
         let table = self.empty_for_own();
-        for id in self.script.unbound_ids().take_while(|_| self.script.about.by_id) {
+        for id in self.inputs.unbound_ids().take_while(|_| self.inputs.about.by_id) {
             tidbench_child::progress();
-            table.with_or_create(id, Word::zero, |_| ())?;
+            table.with_or_create(id, Value::zero, |_| ())?;
         }
         Ok(table)
     }
@@ -52,7 +52,7 @@ impl<S: Subject> Rig<S> {
     }
 
     pub(super) fn most_fresh_tables(&self) -> usize {
-        (SHORTEST_PASS * self.script.threads / self.script.ids.len()).clamp(1, MOST_TABLES)
+        (SHORTEST_PASS * self.inputs.threads / self.inputs.ids.len()).clamp(1, MOST_TABLES)
     }
 }
 
@@ -64,31 +64,34 @@ pub(super) fn stamp(id: Id) -> u64 {
 
 /// Creates each of `ids` and stamps it.
 #[inline(never)]
-pub(super) fn create<const N: usize>(table: &impl Store<Word<N>>, ids: &[Id]) -> Result<(), Fault> {
+pub(super) fn create<const N: usize>(
+    table: &impl Store<Value<N>>,
+    ids: &[Id],
+) -> Result<(), Fault> {
     Ok(for_ids(ids, |id| {
-        afresh(table).with_or_create(id, Word::zero, |value| value.set(stamp(id)))
+        opaque(table).with_or_create(id, Value::zero, |value| value.set(stamp(id)))
     })?)
 }
 
 /// Finds each of `ids` and stores `id ^ mark` to it.
 #[inline(never)]
 pub(super) fn overwrite<const N: usize>(
-    table: &impl Store<Word<N>>,
+    table: &impl Store<Value<N>>,
     ids: &[Id],
     mark: u64,
 ) -> Result<(), Fault> {
-    for_ids(ids, |id| afresh(table).with(id, |value| value.set(id ^ mark)).ok_or(id))
+    for_ids(ids, |id| opaque(table).with(id, |value| value.set(id ^ mark)).ok_or(id))
         .map_err(Fault::missing)
 }
 
 /// Checks that each of `ids` holds `id ^ mark`.
 #[inline(never)]
 pub(super) fn holds<const N: usize>(
-    table: &impl Store<Word<N>>,
+    table: &impl Store<Value<N>>,
     ids: &[Id],
     mark: u64,
 ) -> Result<(), Fault> {
-    for_ids(ids, |id| match table.with(id, Word::get) {
+    for_ids(ids, |id| match table.with(id, Value::get) {
         Some(found) if found == id ^ mark => Ok(()),
         Some(_) => {
             Err(Fault::wrong(format_args!("id {id} does not hold what was last stored to it")))
@@ -102,7 +105,7 @@ pub(super) const STAMPED: u64 = u64::MAX;
 
 /// How many values a visit finds, and their sum.
 #[inline(never)]
-pub(super) fn total<const N: usize>(table: &impl Store<Word<N>>) -> (u64, u64) {
+pub(super) fn total<const N: usize>(table: &impl Store<Value<N>>) -> (u64, u64) {
     let (mut count, mut sum) = (0, 0u64);
     table.for_each(|_, value| (count, sum) = (count + 1, sum.wrapping_add(value.get())));
     tidbench_child::progress();
