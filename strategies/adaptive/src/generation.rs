@@ -1,6 +1,6 @@
 //! One array and one map, both of a fixed size, and the walk along the chain of them.
 
-use crate::shape::Shape;
+use crate::shape::{Census, Shape};
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 use tidstore::raw::sync::AtomicUsize;
@@ -8,8 +8,8 @@ use tidstore::raw::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe};
 use tidstore::{Id, Refusal};
 
-/// An id's distance above the array's first id, wrapping round. It indexes the array, or else is what an
-/// entry holds. The array always has keys 0 and 1, which leaves them free to be marks.
+/// An id minus the array's first id, wrapping round. A small key indexes the array, and any other is
+/// stored in a map entry. Keys 0 and 1 always fall in the array, so entries use them as marks.
 type Key = u64;
 
 /// In place of an entry's key: not claimed yet.
@@ -40,7 +40,7 @@ pub(crate) struct Writes {
     /// Threads that are visiting the map, and [`RETIRED`].
     pins: AtomicUsize,
     /// About how many entries are claimed. Racing counts get lost, which only delays growth.
-    pub(crate) claimed: AtomicUsize,
+    claimed: AtomicUsize,
     /// How many slots, the array's and then the map's, the mover has dealt with.
     pub(crate) moved: AtomicUsize,
     /// How many of the map's pages the mover has brought in.
@@ -135,12 +135,12 @@ impl Generation {
     pub(crate) fn likely_value(&self, id: Id) -> Option<Value> {
         let key = self.key(id);
         if let Some(slot) = self.array_slot(id) {
-            // Not rare, but the longer path needs the straight run of code more.
+            // This path is common too. It is marked cold so that the hash lookup has no jump.
             std::hint::cold_path();
             return slot.get();
         }
         let (home, rest) = probe(&self.map, id)[0].split_first()?;
-        // Most ids lie at home, and so need not enter the loop.
+        // Most ids are in the first entry that is probed, and need not enter the loop.
         if home.id.load(Acquire) == key {
             return home.slot.get();
         }
@@ -210,11 +210,23 @@ impl Generation {
         }
     }
 
+    fn census(&self, wanted: Id) -> Census {
+        let claimed = self.writes.claimed.load(Relaxed);
+        Census::of(
+            self.array(),
+            self.array_ids(),
+            &self.map,
+            |entry| self.owner(entry),
+            claimed,
+            wanted,
+        )
+    }
+
     #[cold]
     fn successor(&self, wanted: Id) -> Result<&Generation, Refusal> {
         match self.next.get() {
             Some(next) => Ok(next),
-            None => self.next.fill(Self::new(Shape::after(self, wanted), Some(self))?),
+            None => self.next.fill(Self::new(Shape::after(&self.census(wanted)), Some(self))?),
         }
     }
 
@@ -286,7 +298,7 @@ impl Generation {
         let done = self.writes.discarded.load(Relaxed);
         #[cfg(not(loom))]
         // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
-        // any key with any value, but `Adaptive::settled` throws away what is found here.
+        // any key with any value, but `Chain::settled` throws away what is found here.
         unsafe {
             self.map.discard_part(done..done + most);
         }
@@ -313,7 +325,7 @@ impl Deref for Pinned<'_> {
 
 impl Drop for Pinned<'_> {
     fn drop(&mut self) {
-        // Release pairs with the acquire in `try_discard`.
+        // Release pairs with the acquire in `is_idle`.
         self.writes.pins.fetch_sub(1, Release);
     }
 }

@@ -29,17 +29,17 @@
 //! successor becomes current. Nobody but a remover waits for the mover: if it is interrupted, the
 //! chain merely stays longer.
 
+mod chain;
 mod generation;
 mod mover;
 mod shape;
 mod visit;
 
-use generation::{Generation, Pinned};
+use chain::Chain;
+use generation::Generation;
 use mover::Mover;
-use std::ptr;
-use tidstore::raw::sync::Ordering::Acquire;
-use tidstore::raw::sync::{AtomicPtr, yield_now};
-use tidstore::raw::{Lazy, State, Value, Window};
+use tidstore::raw::sync::yield_now;
+use tidstore::raw::{State, Value};
 use tidstore::{Id, Refusal, Strategy, const_unless_loom};
 
 /// A table on [`Adaptive`].
@@ -55,12 +55,7 @@ const_unless_loom! {
 
 /// An array for dense ids and a map for the rest.
 pub struct Adaptive {
-    /// The current generation's array, one load nearer, if it starts at id 0.
-    array: Window,
-    /// Null until the first generation is made current.
-    current: AtomicPtr<Generation>,
-    /// Owns the chain. Readers are not tracked, so no generation is freed before the table.
-    first: Lazy<Generation>,
+    chain: Chain,
     mover: Mover,
 }
 
@@ -73,75 +68,36 @@ impl Default for Adaptive {
 impl Adaptive {
     const_unless_loom! {
         fn new() -> Self {
-            Self { array: Window::new(), current: AtomicPtr::new(ptr::null_mut()), first: Lazy::new(), mover: Mover::new() }
-        }
-    }
-
-    #[inline(always)]
-    fn made_current(&self) -> Option<&Generation> {
-        // SAFETY: it is null or in the chain. Acquire pairs with the mover's release, so all that
-        // was copied into the generation is visible.
-        unsafe { self.current.load(Acquire).as_ref() }
-    }
-
-    /// Where the chain starts for every search.
-    #[inline]
-    fn current(&self) -> Option<&Generation> {
-        self.made_current().or_else(|| self.first.get())
-    }
-
-    /// Keeps the current generation, and so all later ones, from being discarded.
-    fn pin(&self) -> Option<Pinned<'_>> {
-        loop {
-            if let Some(pinned) = self.current()?.pin() {
-                return Some(pinned);
-            }
-        }
-    }
-
-    /// Runs `walk` from the current generation, and again if that was replaced meanwhile. Its map may
-    /// then have been discarded, and may hold nothing, or what a late writer put there in vain.
-    #[inline(always)]
-    fn settled<R>(&self, walk: impl Fn(&Generation) -> R) -> Option<R> {
-        let mut start = self.current()?;
-        loop {
-            let outcome = walk(start);
-            // The kernel's flush of address caches orders a discard after the change of generation, and
-            // the walk's reads are acquires. So one that met a discarded map sees the change here.
-            let now = self.current()?;
-            if ptr::eq(start, now) {
-                return Some(outcome);
-            }
-            start = now;
+            Self { chain: Chain::new(), mover: Mover::new() }
         }
     }
 
     /// The value of `id` if it is in the current generation, and easily found there.
     #[inline(always)]
     fn get_current(&self, id: Id) -> Option<Value> {
-        let current = self.made_current()?;
+        let current = self.chain.made_current()?;
         let value = current.likely_value(id)?;
-        // As in `settled`.
-        ptr::eq(current, self.current.load(Acquire)).then_some(value)
+        // As in `Chain::settled`, the answer counts only if the generation is still current.
+        self.chain.is_current(current).then_some(value)
     }
 
     #[cold]
     #[inline(never)]
     fn get_slowly(&self, id: Id) -> Option<Value> {
-        self.settled(|start| start.find(id))?
+        self.chain.settled(|start| start.find(id))?
     }
 
     #[inline(never)]
     fn publish_slowly(&self, id: Id, value: Value) -> Result<Value, Refusal> {
-        if self.first.get().is_none() {
-            self.first.fill(Generation::first_for(id)?)?;
+        if self.chain.first.get().is_none() {
+            self.chain.first.fill(Generation::first_for(id)?)?;
         }
         // If an earlier walk stored `value` in time, it has been moved on, and the next one finds it.
         let winner =
-            self.settled(|start| start.publish(id, value)).expect("there is a generation")?;
+            self.chain.settled(|start| start.publish(id, value)).expect("there is a generation")?;
         let unsettled = self.mover.is_discarding()
-            || self.made_current().is_none_or(|current| current.next.get().is_some());
-        if let Some(turn) = unsettled.then(|| self.mover.try_turn(self)).flatten() {
+            || self.chain.made_current().is_none_or(|current| current.next.get().is_some());
+        if let Some(turn) = unsettled.then(|| self.mover.try_turn(&self.chain)).flatten() {
             // A failure leaves the work for the next creation; this one has succeeded.
             let _ = turn.advance();
         }
@@ -151,7 +107,7 @@ impl Adaptive {
 
 // SAFETY: by the rule in the crate's documentation. A slot is decided by one exchange from empty,
 // all threads walk the chain in the same order, and slots order what is published through them. What
-// happens in a discarded map counts for nothing, by `settled`.
+// happens in a discarded map counts for nothing, by `Chain::settled`.
 unsafe impl Strategy for Adaptive {
     const NAME: &'static str = "adaptive";
     const ABOUT: &'static str =
@@ -160,25 +116,26 @@ unsafe impl Strategy for Adaptive {
 
     #[inline(always)]
     fn get(&self, id: Id) -> Option<Value> {
-        let found = match self.array.slot(id) {
+        let found = match self.chain.array.slot(id) {
             Some(slot) => slot.get(),
             None => {
-                // Not rare, but a taken branch is a smaller part of a hash lookup than of an array's.
+                // This path is common too. It is marked cold because a jump matters less to a hash
+                // lookup than to an array lookup.
                 std::hint::cold_path();
                 self.get_current(id)
             }
         };
         found.or_else(|| {
             std::hint::cold_path();
-            let absent = self.array.slot(id).is_some_and(|slot| slot.state() == State::Empty);
+            let absent = self.chain.array.slot(id).is_some_and(|slot| slot.state() == State::Empty);
             if absent { None } else { self.get_slowly(id) }
         })
     }
 
     #[inline]
     fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
-        // Arrays are never discarded, so what happens here stands.
-        match self.array.slot(id).map(|slot| slot.offer(State::Full(value))) {
+        // Arrays are never discarded, so a value stored here needs no second look.
+        match self.chain.array.slot(id).map(|slot| slot.offer(State::Full(value))) {
             Some(State::Full(winner)) => Ok(winner),
             _ => self.publish_slowly(id, value),
         }
@@ -187,7 +144,7 @@ unsafe impl Strategy for Adaptive {
     unsafe fn remove(&self, id: Id) -> Option<Value> {
         self.get(id)?;
         let turn = loop {
-            match self.mover.try_turn(self) {
+            match self.mover.try_turn(&self.chain) {
                 Some(turn) => break turn,
                 None => yield_now(),
             }
@@ -197,16 +154,6 @@ unsafe impl Strategy for Adaptive {
 
     #[inline]
     fn visit(&self, mut each: impl FnMut(Id, Value)) {
-        visit::all(self, &mut each);
-    }
-}
-
-impl Drop for Adaptive {
-    fn drop(&mut self) {
-        // Link by link: a long chain would overflow the stack if each dropped the next.
-        let mut link = std::mem::take(&mut self.first);
-        while let Some(generation) = link.get_mut() {
-            link = std::mem::take(&mut generation.next);
-        }
+        visit::all(&self.chain, &mut each);
     }
 }

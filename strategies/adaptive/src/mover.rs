@@ -1,6 +1,6 @@
 //! Moving values on to the next generation, one thread at a time.
 
-use crate::Adaptive;
+use crate::chain::Chain;
 use crate::generation::Generation;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, compiler_fence};
@@ -57,7 +57,7 @@ impl Mover {
     }
 
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
-    pub(crate) fn try_turn<'a>(&self, table: &'a Adaptive) -> Option<Turn<'a>> {
+    pub(crate) fn try_turn<'a>(&'a self, chain: &'a Chain) -> Option<Turn<'a>> {
         let interrupted_one = count_turn(1) > 0;
         let (process, holder) = (std::process::id(), self.holder.load(Relaxed));
         let is_free = holder == NOBODY || holder != process && !interrupted_one;
@@ -66,16 +66,19 @@ impl Mover {
         if !taken {
             count_turn(-1);
         }
-        taken.then(|| Turn(table))
+        taken.then(|| Turn { mover: self, chain })
     }
 }
 
 /// While this lives, no other thread moves, removes or discards anything.
-pub(crate) struct Turn<'a>(&'a Adaptive);
+pub(crate) struct Turn<'a> {
+    mover: &'a Mover,
+    chain: &'a Chain,
+}
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.mover.holder.store(NOBODY, Release);
+        self.mover.holder.store(NOBODY, Release);
         count_turn(-1);
     }
 }
@@ -84,9 +87,9 @@ impl Turn<'_> {
     /// Does one batch of the work that growth has left: moving values to the successor, which then
     /// becomes current, and discarding the old map.
     pub(crate) fn advance(&self) -> Result<(), Refusal> {
-        let Some(old) = self.0.current() else { return Ok(()) };
+        let Some(old) = self.chain.current() else { return Ok(()) };
         match old.next.get() {
-            _ if self.0.mover.is_discarding() => self.discard_retired(),
+            _ if self.mover.is_discarding() => self.discard_retired(),
             None => self.make_current(old),
             Some(new) if new.bring_in(PAGE_BATCH) && move_batch(old, new)? => {
                 self.make_current(new);
@@ -99,19 +102,15 @@ impl Turn<'_> {
     }
 
     fn make_current(&self, generation: &Generation) {
-        if generation.array_ids().start == 0 {
-            // SAFETY: arrays never get shorter along the chain, the table keeps them all, and we have
-            // the turn.
-            unsafe { self.0.array.show(generation.array()) };
-        }
-        self.0.current.store(ptr::from_ref(generation).cast_mut(), Release);
+        // SAFETY: `advance` passes the current generation or its successor, and we have the turn.
+        unsafe { self.chain.make_current(generation) };
     }
 
     /// Discards one batch. What is pinned now is left for the next growth.
     fn discard_retired(&self) {
-        let Mover { oldest_kept, discarding, .. } = &self.0.mover;
+        let Mover { oldest_kept, discarding, .. } = self.mover;
         // SAFETY: it is null or in the chain.
-        let oldest = unsafe { oldest_kept.load(Relaxed).as_ref() }.or(self.0.first.get());
+        let oldest = unsafe { oldest_kept.load(Relaxed).as_ref() }.or(self.chain.first.get());
         let is_gone =
             |generation: &Generation| generation.is_idle() && generation.discard(DISCARD_BATCH);
         if let Some(kept) =
@@ -125,7 +124,7 @@ impl Turn<'_> {
     /// Takes the value of `id` out of every generation that a later call can reach.
     pub(crate) fn remove(&self, id: Id) -> Option<Value> {
         let (mut removed, mut last) = (None, None);
-        for generation in self.0.current()?.chain() {
+        for generation in self.chain.current()?.chain() {
             // A slot that was copied on is closed, as the mover will not come back to it.
             if let Some(slot) = generation.slot(id).filter(|slot| slot.get().is_some()) {
                 if let Some(earlier) = last.replace(slot).filter(|&earlier| !ptr::eq(earlier, slot))
@@ -184,15 +183,15 @@ mod tests {
 
     #[test]
     fn a_child_takes_over_a_turn_unless_its_own_thread_has_it() {
-        let table = Adaptive::new();
-        let as_after_fork = || table.mover.holder.store(std::process::id() + 1, Relaxed);
+        let (mover, chain) = (Mover::new(), Chain::new());
+        let as_after_fork = || mover.holder.store(std::process::id() + 1, Relaxed);
 
-        let interrupted = table.mover.try_turn(&table).unwrap();
+        let interrupted = mover.try_turn(&chain).unwrap();
         as_after_fork();
-        assert!(table.mover.try_turn(&table).is_none());
+        assert!(mover.try_turn(&chain).is_none());
         drop(interrupted);
 
         as_after_fork();
-        assert!(table.mover.try_turn(&table).is_some());
+        assert!(mover.try_turn(&chain).is_some());
     }
 }

@@ -1,11 +1,10 @@
 //! Which ids the next generation's array takes, and how large its map is. A poor choice costs speed
 //! or memory, never correctness.
 
-use crate::generation::Generation;
 use std::cmp::Reverse;
 use std::ops::Range;
 use tidstore::Id;
-use tidstore::raw::sync::Ordering::Relaxed;
+use tidstore::raw::{Entry, Slot};
 
 /// One cache line. No array may have fewer than two slots, as the map uses their keys as marks.
 const FIRST_ARRAY: Id = if cfg!(loom) { 2 } else { 8 };
@@ -44,16 +43,15 @@ impl Shape {
         12 * claimed > FULLEST_MAP * entries
     }
 
-    /// The shape for what `old` holds, and `wanted`.
-    pub(crate) fn after(old: &Generation, wanted: Id) -> Self {
-        let census = Census::of(old, wanted);
+    /// The shape that suits the ids that `census` found.
+    pub(crate) fn after(census: &Census) -> Self {
         let (in_array, array) = census.best_array();
         let mut map = match census.total() - in_array {
             mapped @ ..SMALL_MAP => 4 * mapped,
             mapped => 9 * mapped / 4,
         };
         if 2 * census.live < census.sampled {
-            map = map.max((2 * old.map.len()).min(CHURNED_MAP));
+            map = map.max((2 * census.entries).min(CHURNED_MAP));
         }
         Self { array, map: map.next_multiple_of(FIRST_MAP) }
     }
@@ -70,46 +68,57 @@ fn is_dense(values: usize, slots: Id) -> bool {
 }
 
 /// An estimate of where a generation's ids lie.
-struct Census {
+pub(crate) struct Census {
+    /// The id whose creation found no room.
     wanted: Id,
     array: Range<Id>,
     /// The array has this many values, between these two ids.
     in_array: usize,
     lowest: Id,
     highest: Id,
-    /// The map has this many claimed entries. Of the `sampled` ones, the `live` have a value.
+    /// Of the map's `entries`, this many are `claimed`. Of the `sampled` ones, the `live` have a value.
+    entries: usize,
     claimed: usize,
     sampled: usize,
     live: usize,
-    /// The ids of those come first.
+    /// The ids of the live entries, at the front.
     sample: [Id; SAMPLE],
 }
 
 impl Census {
-    fn of(old: &Generation, wanted: Id) -> Self {
+    /// Samples an array with the ids `array_ids`, and a map whose entries `owner` decodes.
+    pub(crate) fn of(
+        array: &[Slot],
+        array_ids: Range<Id>,
+        map: &[Entry],
+        owner: impl Fn(&Entry) -> Option<Id>,
+        claimed: usize,
+        wanted: Id,
+    ) -> Self {
         // The step is odd, so that ids with a power-of-two stride are neither all hit nor all missed.
-        let step = (old.array().len() / SAMPLE) | 1;
+        let step = (array.len() / SAMPLE) | 1;
 
         let mut census = Self {
             wanted,
-            array: old.array_ids(),
+            array: array_ids.clone(),
             in_array: 0,
             lowest: Id::MAX,
             highest: 0,
-            claimed: old.writes.claimed.load(Relaxed),
+            entries: map.len(),
+            claimed,
             sampled: 0,
             live: 0,
             sample: [0; SAMPLE],
         };
-        for (slot, id) in old.array().iter().zip(old.array_ids()).step_by(step) {
+        for (slot, id) in array.iter().zip(array_ids).step_by(step) {
             if slot.get().is_some() {
                 census.in_array += step;
                 (census.lowest, census.highest) = (census.lowest.min(id), id);
             }
         }
         // Ids lie in a map in no order, so its first entries are a fair sample.
-        for entry in old.map.iter().take(SAMPLE) {
-            if let Some(id) = old.owner(entry) {
+        for entry in map.iter().take(SAMPLE) {
+            if let Some(id) = owner(entry) {
                 census.sample[census.live] = id;
                 census.live += usize::from(entry.slot.get().is_some());
                 census.sampled += 1;
@@ -126,7 +135,7 @@ impl Census {
         self.in_array + self.in_map(self.live) + 1
     }
 
-    /// How many values `ids` would take. The old array's count only if it takes them all.
+    /// How many values `ids` would take. The old array's values count only if it takes them all.
     fn values_in(&self, ids: &Range<Id>) -> usize {
         let covers_array = ids.contains(&self.lowest) && ids.contains(&self.highest);
         usize::from(covers_array) * self.in_array

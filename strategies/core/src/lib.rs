@@ -18,6 +18,7 @@ mod ids;
 mod local;
 mod pool;
 pub mod raw;
+mod refusal;
 mod shortcut;
 mod stack;
 mod strategy;
@@ -28,5 +29,6 @@ mod values;
 
 pub use group::Group;
 pub use ids::{Id, IdsExhausted, MAX_THREADS};
-pub use strategy::{Refusal, Strategy, Uncached};
+pub use refusal::Refusal;
+pub use strategy::{Strategy, Uncached};
 pub use table::Table;

@@ -1,27 +1,7 @@
 //! The one trait that a table design implements.
 
-use crate::Id;
 use crate::raw::Value;
-
-/// Why a table did not create a value. The table stays usable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Refusal {
-    /// The id is beyond what the strategy stores.
-    #[error("id {id} is past the largest id, {max}")]
-    PastLimit {
-        /// The refused id.
-        id: Id,
-        /// The largest id that is accepted.
-        max: Id,
-    },
-    /// The system gave no memory.
-    #[error("out of memory")]
-    OutOfMemory,
-    /// A table that gives no reasons said no.
-    #[error("the table declined id {0}")]
-    Declined(Id),
-}
+use crate::{Id, Refusal};
 
 /// A concurrent index from ids to values that it does not own. [`crate::Table`] does the rest.
 ///

@@ -12,7 +12,7 @@ pub trait Payload: Default + Send + Sync + 'static {}
 
 impl<T: Default + Send + Sync + 'static> Payload for T {}
 
-/// A subject's name, and what it claims. It is asked to do nothing else, and is faulted for nothing else.
+/// A subject's name, and what it claims to support. It is measured and checked only on those claims.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
     /// The name in commands and results.

@@ -85,7 +85,7 @@ impl<T, S: Strategy> Table<T, S> {
         }
     }
 
-    /// `None` also where only the slow way would find it.
+    /// The fast path. It may miss a value that `find_own_slowly` finds.
     #[inline(always)]
     fn find_own(&self) -> Option<Value> {
         if S::CACHE_OWN {
@@ -127,7 +127,8 @@ impl<T, S: Strategy> Table<T, S> {
         }
         let ours = values::store(init(), placement)?;
         match self.strategy.publish(id, ours) {
-            // Built anew, as copying the whole result would wait for the stores that made it.
+            // A new `Ok` is faster than passing this one on: copying it would stall until the
+            // separate stores that built it had finished.
             Ok(winner) if winner == ours => Ok(ours),
             lost => {
                 // SAFETY: it was stored as a `T` just now, and nobody else has seen it.

@@ -31,7 +31,7 @@ impl Value {
 pub enum State {
     /// Nothing yet.
     Empty,
-    /// Nothing, and marked: as moved elsewhere, say, or as once used.
+    /// No value, and a mark whose meaning is up to the strategy, such as "moved elsewhere".
     Closed,
     /// A value.
     Full(Value),
@@ -120,7 +120,7 @@ impl Slot {
     }
 }
 
-/// Whether none of `slots` has a value, for one branch.
+/// Whether none of `slots` has a value. It takes one branch for all of them.
 #[inline(always)]
 pub(super) fn are_vacant(slots: &[Slot]) -> bool {
     slots.iter().fold(0, |any, slot| any | slot.0.load(Acquire).addr()) <= CLOSED.addr()
