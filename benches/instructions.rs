@@ -16,7 +16,7 @@ use std::io::{Seek, stdin};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use tidbench_benches::{Counted, contender};
-use tidbench_measure::{Fault, Job, Solo};
+use tidbench_measure::{COUNTED_FUNCTION, Job, Solo};
 
 /// Set where jobs are handed to iai-callgrind. They come on standard input.
 const JOBS: &str = "TIDBENCH_COUNT_JOBS";
@@ -70,24 +70,8 @@ fn instructions(summary: &BenchmarkSummary) -> Option<u64> {
     Some(count)
 }
 
-/// A new thread has a new stack and heap. The addresses in the first thread's follow from such things
-/// as the length of a path, and `memcpy` takes more or fewer instructions for them.
 fn run(job: &Job) -> Result<()> {
-    let contender = contender(job)?;
-    let round = || {
-        let solo = Solo::new(&contender, job)?;
-        tidbench_counted(&solo)?;
-        solo.verify()
-    };
-    Ok(std::thread::scope(|scope| scope.spawn(round).join()).expect("the cell was tried")?)
-}
-
-/// Callgrind counts from entering the function of this name until leaving it.
-// SAFETY: no other symbol has this name.
-#[unsafe(no_mangle)]
-#[inline(never)]
-fn tidbench_counted(solo: &Solo) -> Result<u64, Fault> {
-    std::hint::black_box(solo.run())
+    Ok(Solo(&contender(job)?, job).run().map(drop)?)
 }
 
 /// iai-callgrind's `main` must be expanded in the target's root file.
@@ -119,7 +103,7 @@ mod handover {
     iai_callgrind::main!(
         config = BinaryBenchmarkConfig::default().tool(
             Callgrind::with_args(["--cache-sim=no"])
-                .entry_point(EntryPoint::Custom("tidbench_counted".into()))
+                .entry_point(EntryPoint::Custom(COUNTED_FUNCTION.into()))
         );
         binary_benchmark_groups = cells
     );

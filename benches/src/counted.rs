@@ -75,14 +75,9 @@ fn select(suite: Option<&str>) -> Result<Vec<(Key, Origin)>> {
         ],
     };
     let cells = selections.into_iter().map(|(suite, axes)| Cells::select(suite, axes));
-    let repeatable = |key: &Key| {
-        key.threads == Some(1)
-            && countable.contains(&&*key.workload)
-            && (key.device.is_none() || key.is_modelled())
-    };
-    cells
-        .flatten_ok()
-        .process_results(|cells| cells.filter(|(key, _)| repeatable(key)).unique().collect())
+    cells.flatten_ok().process_results(|cells| {
+        cells.filter(|(key, _)| workload::is_countable(key)).unique().collect()
+    })
 }
 
 /// Counts do not depend on what else is running.
@@ -104,8 +99,5 @@ fn per_op(job: &Job, total: u64) -> Result<f64> {
         total > 0,
         "callgrind counted no instructions; build without `strip`, as it needs symbols"
     );
-    // A thread keeps the id that a workload binds it to, so each cell needs its own.
-    let run = || anyhow::Ok(Solo::new(&contender(job)?, job)?.run()?);
-    let ops = std::thread::scope(|scope| scope.spawn(run).join()).expect("the cell was tried")?;
-    Ok(total as f64 / ops as f64)
+    Ok(total as f64 / Solo(&contender(job)?, job).run()? as f64)
 }

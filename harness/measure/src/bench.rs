@@ -1,11 +1,13 @@
 //! Running one job in this process.
 
 use crate::threads::WorkerThreads;
-use crate::workload::{self, Addressing, Latencies, Trial};
+use crate::workload::{Addressing, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
 use hdrhistogram::Histogram;
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use tidbench_child::doing;
@@ -52,6 +54,12 @@ struct Passes {
     threads: u32,
     rounds: usize,
     entered: bool,
+    /// Threads share cores, so the time on the wall is mostly that of waiting for one.
+    uses_cpu_time: bool,
+}
+
+fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().expect("it is not negative")
 }
 
 impl Passes {
@@ -72,10 +80,13 @@ impl Passes {
         let turns = workers.together_after(
             |worker| self.trial.warm_up(worker),
             |worker| {
+                let cpu_at_start = self.uses_cpu_time.then(cpu_time);
                 let start = Instant::now();
                 let ops = self.trial.run(worker, self.rounds);
                 let end = Instant::now();
-                ops.map(|ops| (ops, start, end))
+                let on_cpu = cpu_at_start.map(|at_start| cpu_time() - at_start);
+                let busy = self.trial.time_inside(worker).or(on_cpu).unwrap_or(end - start);
+                ops.map(|ops| (ops, start, end, busy))
             },
         );
         let mut turns = turns.into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -85,7 +96,7 @@ impl Passes {
             (turns.iter().map(|turn| turn.1).min(), turns.iter().map(|turn| turn.2).max());
         let sample = Sample {
             ops: turns.iter().map(|turn| turn.0).sum(),
-            busy: turns.iter().map(|&(_, start, end)| end - start).sum(),
+            busy: turns.iter().map(|turn| turn.3).sum(),
             wall: last
                 .zip(first)
                 .map(|(last, first)| last - first)
@@ -129,6 +140,7 @@ impl Bench {
             threads: job.threads() as u32,
             rounds: 1,
             entered: false,
+            uses_cpu_time: job.threads() > host::cores() as usize && !job.workload()?.waits,
         };
         let workers = WorkerThreads::new(job.threads())?;
         doing(format_args!("running {}", job.key.workload));
@@ -156,24 +168,39 @@ impl Bench {
         })
     }
 
-    /// The tail of single operations' latency in one more pass, for a workload that has it.
-    pub(crate) fn latency(&mut self) -> Result<Figures, Fault> {
+    /// Each worker's single operations in one more pass, for a workload that times them.
+    fn time_each(&mut self) -> Result<Vec<Latencies>, Fault> {
         let Self { workers, passes } = self;
         workers.led_by(|| {
             passes.prepare(workers, 1)?;
             let watched = workers.together(|worker| {
                 let mut latencies = Latencies::default();
-                Some(passes.trial.time_each(worker, &mut latencies)?.map(|_| latencies.0))
+                Some(passes.trial.time_each(worker, &mut latencies)?.map(|_| latencies))
             });
-            let all: Histogram<u64> = watched.into_iter().flatten().sum::<Result<_, _>>()?;
-            passes.trial.verify(workers)?;
-            let tail = [(metric::P99_NS, all.value_at_quantile(0.99)), (metric::MAX_NS, all.max())];
-            Ok(tail
-                .into_iter()
-                .filter(|_| !all.is_empty())
-                .map(|(name, ns)| (name.into(), ns as f64))
-                .collect())
+            let all = watched.into_iter().flatten().collect::<Result<_, _>>()?;
+            passes.trial.verify(workers).map(|()| all)
         })
+    }
+
+    /// The tail of single operations' latency.
+    pub(crate) fn latency(&mut self) -> Result<Figures, Fault> {
+        let all: Histogram<u64> = self.time_each()?.into_iter().map(|it| it.histogram).sum();
+        let tail = [(metric::P99_NS, all.value_at_quantile(0.99)), (metric::MAX_NS, all.max())];
+        let tail = tail.into_iter().filter(|_| !all.is_empty());
+        Ok(tail.map(|(name, ns)| (name.into(), ns as f64)).collect())
+    }
+
+    /// The nanoseconds of the first worker's longest operation that recurs. A table stalls at the same
+    /// place in every pass, and the machine does not.
+    pub(crate) fn stall(&mut self) -> Result<u64, Fault> {
+        const PASSES: usize = 3;
+        let mut shortest = Vec::<u64>::new();
+        for _ in 0..PASSES {
+            let longest = self.time_each()?.into_iter().next().unwrap_or_default().longest;
+            shortest.resize(longest.len(), u64::MAX);
+            shortest.iter_mut().zip(longest).for_each(|(kept, new)| *kept = new.min(*kept));
+        }
+        Ok(shortest.into_iter().max().unwrap_or_default())
     }
 }
 
@@ -182,7 +209,8 @@ impl Bench {
 pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> {
     let unmetered = |e| Fault::unjudged(format_args!("cannot count memory: {e}"));
     let mut meter = Meter::start().map_err(unmetered)?;
-    let mut trial = contender.trial(job)?;
+    // A table that has answered wrongly is leaked, as a crash in destroying it would hide the cause.
+    let mut trial = ManuallyDrop::new(contender.trial(job)?);
     let workers = WorkerThreads::new(job.threads())?;
     workers.together(|_| count(|| ()));
     let calls = || tidbench_heap::calls() + tidstore::raw::count_blocks();
@@ -201,43 +229,15 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     let (allocations, usage) = (calls() - calls_at_start, meter.read().map_err(unmetered)?);
     trial.verify(&workers)?;
 
-    let owners = if workload::find(&job.key.workload)
-        .is_ok_and(|workload| workload.access == Addressing::Own)
-    {
-        job.threads()
-    } else {
-        0
-    };
+    let workload = job.workload()?;
+    let owners = if workload.access == Addressing::Own { job.threads() } else { 0 };
     let bytes = usage.bytes as usize + owners * contender.about().bytes_per_thread;
     let mut figures = trial.counters();
     figures.push((metric::ALLOCATIONS_PER_OP, per_op));
     // A table that cannot make the other ids' values holds fewer, and would look small for it.
-    if contender.about().by_id || job.key.ids == job.key.threads {
+    if contender.about().by_id || workload.has_thread_per_id || job.key.ids == job.key.threads {
         figures.extend([(metric::BYTES, bytes as f64), (metric::ALLOCATIONS, allocations as f64)]);
     }
+    drop(ManuallyDrop::into_inner(trial));
     Ok(figures.into_iter().map(|(name, value)| (name.into(), value)).collect())
-}
-
-/// One round of a one-thread job on the calling thread, with no clock, for counting instructions.
-pub struct Solo(Box<dyn Trial>);
-
-impl Solo {
-    /// Builds the tables.
-    pub fn new(contender: &Contender, job: &Job) -> Result<Self, Fault> {
-        assert_eq!(job.threads(), 1, "only one thread's instructions can be counted");
-        let mut trial = contender.trial(job)?;
-        trial.prepare(1)?;
-        trial.enter(0)?;
-        Ok(Self(trial))
-    }
-
-    /// Does the round, once, and returns its number of operations.
-    pub fn run(&self) -> Result<u64, Fault> {
-        self.0.run(0, 1)
-    }
-
-    /// Checks the round's answer.
-    pub fn verify(&self) -> Result<(), Fault> {
-        self.0.verify(&WorkerThreads::CALLER)
-    }
 }

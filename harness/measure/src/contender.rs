@@ -64,7 +64,7 @@ impl Contender {
     }
 
     pub(crate) fn trial(&self, job: &Job) -> Result<Box<dyn Trial>, Fault> {
-        let workload = workload::find(&job.key.workload).map_err(Fault::skipped)?;
+        let workload = job.workload()?;
         feasible::for_subject(workload, &self.about, self.origin)?;
         let inputs = Inputs::new(job, self.about.clone(), self.origin)?;
         feasible::on_machine(workload, &inputs, job.memory)?;

@@ -31,6 +31,7 @@ pub(crate) fn for_subject(workload: &Workload, about: &About, origin: Origin) ->
         "this workload means nothing without a table".into()
     })?;
     require(about.by_id || workload.access == Addressing::Own, || "it has no access by id".into())?;
+    require(about.remove || !workload.removes, || "it cannot remove values".into())?;
     require(about.visit || !workload.visits, || "it cannot visit its values".into())
 }
 
@@ -39,24 +40,26 @@ pub(crate) fn on_machine(workload: &Workload, inputs: &Inputs, memory: u64) -> R
     require(threads <= ids, || format!("the trace has only {ids} ids for {threads} threads"))?;
 
     let mappings = procfs::sys::vm::max_map_count().unwrap_or(u64::MAX);
-    let needed = workload.threads_per_worker * threads * MAPPINGS_PER_THREAD + OTHER_MAPPINGS;
+    let alive = (workload.threads_alive)(threads, ids);
+    let needed = alive * MAPPINGS_PER_THREAD + OTHER_MAPPINGS;
     require_of_machine(needed <= mappings, || {
-        format!("{threads} threads need vm.max_map_count to be at least {needed}")
+        format!("{alive} threads need vm.max_map_count to be at least {needed}")
     })?;
 
+    let tables = workload.tables * inputs.tables() as u64;
     let value = match workload.access {
         Addressing::Own => PADDED_BYTES,
         Addressing::ById => u64::from(inputs.key.value_bytes.unwrap_or_default()) + FLAG_BYTES,
     };
     if inputs.about.fills_gaps {
         let largest = inputs.ids.iter().copied().max().unwrap_or_default();
-        let gaps = (largest - (ids - 1)).saturating_mul(workload.tables * value);
+        let gaps = (largest - (ids - 1)).saturating_mul(tables * value);
         require(gaps <= MOST_GAP_BYTES, || {
             format!("it would build an entry for every id up to {largest}")
         })?;
     }
-    let estimate = workload.tables * ids * (BYTES_PER_ID + value)
-        + threads * (workload.bytes_per_worker)(&inputs.key);
+    let estimate =
+        tables * ids * (BYTES_PER_ID + value) + threads * (workload.bytes_per_worker)(&inputs.key);
     require_of_machine(estimate <= memory, || {
         format!("it may need {} MiB, and {} MiB can be spared", estimate >> 20, memory >> 20)
     })

@@ -3,6 +3,7 @@
 use crate::value::Value;
 use crate::{Fault, Job, host};
 use std::collections::HashMap;
+use tidbench_results::key::TABLES;
 use tidbench_results::{Key, Origin};
 use tidstore::Id;
 use tidstore::subject::About;
@@ -73,6 +74,10 @@ impl Inputs {
         let mut walk = ids.repeat(SHORTEST_WALK.div_ceil(self.threads * ids.len()));
         walk.chunks_mut(ids.len()).for_each(|lap| rng.shuffle(lap));
         walk
+    }
+
+    pub(crate) fn tables(&self) -> usize {
+        TABLES.number(&self.key).unwrap_or(1) as usize
     }
 
     pub(crate) fn has_large_values(&self) -> bool {

@@ -8,6 +8,7 @@
 
 mod bench;
 mod contender;
+mod exit_clock;
 mod fault;
 mod feasible;
 mod floor;
@@ -17,17 +18,19 @@ mod job;
 pub mod pattern;
 mod plan;
 mod runner;
+mod solo;
 mod threads;
 mod value;
 mod worker;
 mod workers;
 pub mod workload;
 
-pub use bench::{Bench, Sample, Solo};
+pub use bench::{Bench, Sample};
 pub use contender::{Contender, Listing};
 pub use fault::Fault;
 pub use job::{Job, Jobs};
 pub use plan::{BadSelection, Effort, Grid, Group, Plan, SUITES, Selection, choices};
 pub use runner::measure;
+pub use solo::{COUNTED_FUNCTION, Executed, Solo};
 pub use worker::serve;
 pub use workers::{Sampler, Stop, Workers};

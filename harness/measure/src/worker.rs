@@ -1,6 +1,8 @@
 //! The child's side of measuring.
 
-use crate::{Bench, Contender, Fault, Job, Listing, Plan, Sample, Selection, bench};
+use crate::{
+    Bench, Contender, Executed, Fault, Job, Listing, Plan, Sample, Selection, Solo, bench,
+};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 use tidbench_gpu::{DeviceKind, Gpu};
@@ -17,6 +19,9 @@ pub(crate) enum Question {
     Start(Box<Job>, Duration),
     Sample(Duration),
     Latency,
+    Stall,
+    RunOnce(Box<Job>),
+    Executed(Box<Job>),
 }
 
 #[derive(Serialize)]
@@ -29,6 +34,8 @@ enum Answer {
     Figures(bench::Figures),
     Started,
     Sample(Sample),
+    Number(u64),
+    Executed(Option<Executed>),
 }
 
 /// Answers a parent's [`crate::Workers`] until it hangs up. `contenders` is called for each question
@@ -69,6 +76,9 @@ pub fn serve(
             }
             Question::Sample(length) => Answer::Sample(running?.sample(length)?),
             Question::Latency => Answer::Figures(running?.latency()?),
+            Question::Stall => Answer::Number(running?.stall()?),
+            Question::RunOnce(job) => Answer::Number(Solo(&contender(&job)?, &job).run()?),
+            Question::Executed(job) => Answer::Executed(Solo(&contender(&job)?, &job).executed()?),
         })
     })
 }

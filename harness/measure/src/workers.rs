@@ -2,7 +2,7 @@
 
 use crate::bench::Figures;
 use crate::worker::Question;
-use crate::{Fault, Job, Jobs, Listing, Plan, Sample, Selection, host};
+use crate::{Executed, Fault, Job, Jobs, Listing, Plan, Sample, Selection, host};
 use serde::de::DeserializeOwned;
 use std::time::Duration;
 use tidbench_child::{Child, Launcher, Limits};
@@ -92,6 +92,16 @@ impl Workers {
         Some(cell)
     }
 
+    /// Runs one round of a one-thread job in a fresh process, and returns its number of operations.
+    pub fn run_once(&self, job: &Job) -> Result<u64, Stop> {
+        ask(&mut self.spawn(None)?, Question::RunOnce(Box::new(job.clone())))
+    }
+
+    /// The instructions that such a round executes, where the processor can list them.
+    pub fn executed(&self, job: &Job) -> Result<Option<Executed>, Stop> {
+        ask(&mut self.spawn(Some(job))?, Question::Executed(Box::new(job.clone())))
+    }
+
     /// A fresh process, warmed up for samples of about `length`.
     pub fn start(&self, job: &Job, length: Duration) -> Result<Sampler, Stop> {
         let mut child = self.spawn(Some(job))?;
@@ -104,6 +114,11 @@ impl Sampler {
     /// Times the job once more.
     pub fn sample(&mut self) -> Result<Sample, Stop> {
         ask(&mut self.child, Question::Sample(self.length))
+    }
+
+    /// The nanoseconds of the longest operation that recurs from pass to pass.
+    pub fn stall(&mut self) -> Result<u64, Stop> {
+        ask(&mut self.child, Question::Stall)
     }
 
     pub(crate) fn latency(&mut self) -> Result<Figures, Stop> {

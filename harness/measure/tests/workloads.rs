@@ -63,8 +63,9 @@ impl<T: Payload> Store<T> for Flawed<T> {
         }
     }
 
+    /// It claims to, and does not.
     unsafe fn remove(&self, _: Id) -> bool {
-        false
+        true
     }
 }
 
@@ -105,13 +106,23 @@ fn each_flaw_is_noticed_by_the_workloads_that_it_affects() {
         (Flaw::Forgets, &every),
         (Flaw::Shares, &["lookup", "own", "first-touch", "mixed", "scan", "fill", "dispatch"]),
         (Flaw::Hides, &["lookup", "first-touch", "mixed", "scan", "fill", "dispatch"]),
-        (Flaw::Repeats, &["scan", "churn", "profiler"]),
+        (Flaw::Repeats, &["scan", "churn", "profiler", "clear"]),
     ];
     for (flaw, workloads) in affected {
         for workload in workloads {
             let outcome = run(&Contender::new(flaw, Origin::Plugin), &key(workload, "dense", 2));
             assert_eq!(outcome.map_err(|fault| fault.status), Err(Status::Wrong), "{workload}");
         }
+    }
+}
+
+#[test]
+fn every_table_of_many_is_used_and_checked() {
+    for workload in ["own", "lookup"] {
+        let many = Key { tables: Some(40), ..key(workload, "dense", 2) };
+        assert_eq!(run(&adaptive(), &many).unwrap() % 40, 0);
+        let forgetful = Contender::new(Flaw::Forgets, Origin::Plugin);
+        assert_eq!(run(&forgetful, &many).unwrap_err().status, Status::Wrong);
     }
 }
 
@@ -130,9 +141,9 @@ fn the_floor_runs_on_any_ids_where_a_workload_has_one() {
 fn a_cell_that_would_exhaust_memory_is_not_judged() {
     let mut jobs = Jobs::new(1);
     let mut job = jobs.job(&key("profiler", "dense", 1)).unwrap();
-    assert!(Solo::new(&adaptive(), &job).is_ok());
+    assert!(Solo(&adaptive(), &job).run().is_ok());
     job.memory = 1 << 20;
-    let fault = Solo::new(&adaptive(), &job).err().unwrap();
+    let fault = Solo(&adaptive(), &job).run().err().unwrap();
     assert!(
         fault.status == Status::Unjudged && fault.detail.contains("MiB can be spared"),
         "{fault}"

@@ -10,13 +10,15 @@ use tidbench_results::{Cell, Key};
 const FEW: usize = 8;
 
 /// Workloads and patterns in the order that the manual introduces them.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 18] = [
     "lookup",
     "own",
     "first-touch",
     "mixed",
     "scan",
     "fill",
+    "clear",
+    "first-call",
     "churn",
     "profiler",
     "dispatch",

@@ -50,6 +50,8 @@ axes! {
     IDS ids: u32, UpTo(1 << 24), = "4096" stated;
     /// The size of each value: 8 or 88
     VALUE_BYTES value_bytes: u32, OneOf(&[8, 88]), = "8" stated;
+    /// Tables that `own` and `lookup` use in turn
+    TABLES tables: u32, UpTo(10_000), = "1";
 
     // The GPU crate gives these their meaning. The pool and batch are the HIP runtime's own defaults.
     /// What runs the packets of `dispatch`: model, cuda, hip

@@ -62,6 +62,8 @@ metrics! {
     P99_NS = "p99_ns" { ..TIME }
     /// The worst single operation's latency.
     MAX_NS = "max_ns" { ..TIME }
+    /// The longest operation that recurs at the same place in every pass. Only the gate measures it.
+    STALL_NS = "stall_ns" { threshold: Some(1.0), ..TIME }
     /// Instructions per operation. One more in any lookup is well above the threshold, and the C
     /// library's choice of routines is below it.
     INSTRUCTIONS = "instructions" { threshold: Some(0.005), follows_compiler: Follows::Always, ..COUNT }

@@ -55,6 +55,12 @@ impl Group {
 pub struct Plan {
     /// In the suite's order. No two have the same key.
     pub groups: Vec<Group>,
+    /// Whether the gate also checks the tables.
+    #[serde(default)]
+    pub checks: bool,
+    /// Whether the build that made the plan can measure stalls. The gate's base may be too old to.
+    #[serde(default)]
+    pub measures_stalls: bool,
 }
 
 impl Plan {
@@ -65,6 +71,7 @@ impl Plan {
 
     /// Keeps one shard's groups. They are dealt out in turn, which evens out their cost.
     pub fn keep(&mut self, shard: Shard) {
+        self.checks &= shard.index == 1;
         self.groups = self
             .groups
             .drain(..)
@@ -91,6 +98,7 @@ impl Selection {
                 let place = *places.entry(key.clone()).or_insert(groups.len());
                 match groups.get_mut(place) {
                     Some(group) => {
+                        group.timed |= part.timed;
                         group.subjects =
                             group.subjects.iter().chain(&subjects).unique().cloned().collect()
                     }
@@ -103,7 +111,11 @@ impl Selection {
                 }
             }
         }
-        Ok(Plan { groups })
+        Ok(Plan {
+            groups,
+            checks: suite.checks && self.axes.workload.is_empty(),
+            measures_stalls: true,
+        })
     }
 
     /// The suite's grids with the named axes put in. A named workload keeps to the grids that have

@@ -23,7 +23,7 @@ pub const SUITES: [(&str, &str, &str); 4] = [
     ),
     (
         "gate",
-        "about 100 cells of the bundled strategies, timed where that is stable",
+        "what the gate judges by default: every workload, at sizes that take seconds",
         include_str!("../../suites/gate.toml"),
     ),
     (
@@ -78,6 +78,8 @@ impl Effort {
 pub(super) struct Suite {
     /// Whose tables a grid has if it names none.
     pub(super) origins: Vec<Origin>,
+    /// Whether the gate also checks the tables.
+    pub(super) checks: bool,
     pub(super) parts: Vec<Part>,
 }
 
@@ -93,6 +95,8 @@ pub(super) struct Part {
 struct Text {
     #[serde(default)]
     effort: Effort,
+    #[serde(default)]
+    check: bool,
     origin: Option<Vec<Origin>>,
     #[serde(default)]
     grid: Vec<toml::Table>,
@@ -116,7 +120,8 @@ impl Suite {
             Err(_) => file::read_text(name.as_ref())?,
         };
         let malformed = |e| BadSelection::Suite(name.into(), e);
-        let Text { effort, origin, grid } = toml::from_str(&text).map_err(malformed)?;
+        let Text { effort, check: checks, origin, grid } =
+            toml::from_str(&text).map_err(malformed)?;
         let parts = grid
             .into_iter()
             .map(|table| Part::parse(table, effort))
@@ -131,6 +136,6 @@ impl Suite {
             .try_for_each(check)
             .map_err(|e| BadSelection::InSuite(name.into(), Box::new(e)))?;
         let all_but_specimens = [Origin::Bundled, Origin::Peer, Origin::Plugin, Origin::Floor];
-        Ok(Self { origins: origin.unwrap_or(all_but_specimens.into()), parts })
+        Ok(Self { origins: origin.unwrap_or(all_but_specimens.into()), checks, parts })
     }
 }

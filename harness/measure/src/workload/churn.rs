@@ -1,16 +1,18 @@
-use super::setup::{Setup, prepared, total};
+use super::setup::{Setup, on_new_thread, prepared, total};
 use super::{Addressing, Trial, Value, Workload};
 use crate::Fault;
-use crate::threads::{WorkerThreads, small_thread};
+use crate::threads::WorkerThreads;
 use tidstore::subject::{Store, Subject};
-use tidstore::{Id, Refusal};
 
 pub(super) const WORKLOAD: Workload = Workload {
     countable: false,
     access: Addressing::Own,
     visits: true,
     has_floor: false,
-    threads_per_worker: 2,
+    operations: "the lives of short threads",
+    has_thread_per_id: true,
+    waits: true,
+    threads_alive: |workers, _| 2 * workers,
     ..Workload::new("churn", "start a short-lived real thread per id, which touches its own slot")
 };
 
@@ -21,23 +23,6 @@ struct Churn<S: Subject, const N: usize> {
 
 pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<dyn Trial>, Fault> {
     Ok(Box::new(Churn::<S, N> { setup, table: None }))
-}
-
-/// Runs `touch` on a new thread that is bound to `id`, and waits for that to exit.
-fn live_briefly(id: Id, touch: &(dyn Fn() -> Result<(), Refusal> + Sync)) -> Result<(), Fault> {
-    let life = || {
-        tidstore::thread::bind(id);
-        tidbench_heap::count(touch)
-    };
-    tidbench_child::progress();
-    tidbench_heap::ignore(|| {
-        std::thread::scope(|scope| match small_thread().spawn_scoped(scope, life) {
-            Ok(thread) => {
-                Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
-            }
-            Err(e) => Err(Fault::no_thread(e)),
-        })
-    })
 }
 
 impl<S: Subject, const N: usize> Trial for Churn<S, N> {
@@ -56,7 +41,7 @@ impl<S: Subject, const N: usize> Trial for Churn<S, N> {
         let ids = inputs.share(inputs.arrivals(), worker);
         // Workers do not keep step, so two lives of a recycled id can overlap.
         let touch = || table.with_own(Value::zero, |value| value.add_atomically(1));
-        ids.iter().try_for_each(|&id| live_briefly(id, &touch))?;
+        ids.iter().try_for_each(|&id| on_new_thread(id, &touch))?;
         Ok(ids.len() as u64)
     }
 

@@ -10,6 +10,8 @@ use tidstore::subject::{Store, Subject};
 pub(super) const WORKLOAD: Workload = Workload {
     axes: tidbench_gpu::AXES,
     settle: |key| Ok(Settings::from_key(&key)?.to_key(key)),
+    operations: "GPU launches",
+    waits: true,
     has_floor: false,
     bytes_per_worker: |key| Settings::from_key(key).map_or(0, |settings| settings.most_bytes()),
     ..Workload::new(

@@ -4,8 +4,10 @@ use crate::Fault;
 use crate::threads::WorkerThreads;
 use tidstore::subject::Subject;
 
-pub(super) const WORKLOAD: Workload =
-    Workload::new("fill", "create all ids, then overwrite them all");
+pub(super) const WORKLOAD: Workload = Workload {
+    operations: "creations and overwrites",
+    ..Workload::new("fill", "create all ids, then overwrite them all")
+};
 
 /// Any mark but the one that creation leaves.
 const OVERWRITTEN: u64 = 1 << 63;

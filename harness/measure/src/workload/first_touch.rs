@@ -6,6 +6,8 @@ use crate::threads::WorkerThreads;
 use tidstore::subject::Subject;
 
 pub(super) const WORKLOAD: Workload = Workload {
+    operations: "creations",
+    is_steady: true,
     has_latency: true,
     ..Workload::new(
         "first-touch",

@@ -7,6 +7,7 @@ use tidstore::Id;
 use tidstore::subject::{Store, Subject};
 
 pub(super) const WORKLOAD: Workload = Workload {
+    operations: "reads of a growing table",
     has_latency: true,
     ..Workload::new("mixed", "read old ids while one thread grows the table eightfold")
 };

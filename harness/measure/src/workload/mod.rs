@@ -4,8 +4,10 @@
 //! random draw, and every pass checks its answer.
 
 mod churn;
+mod clear;
 mod dispatch;
 mod fill;
+mod first_call;
 mod first_touch;
 mod lookup;
 mod mixed;
@@ -20,6 +22,7 @@ use crate::floor::Floor;
 use crate::inputs::Inputs;
 use crate::threads::WorkerThreads;
 use std::sync::Arc;
+use std::time::Duration;
 use tidbench_results::axis::BadValue;
 use tidbench_results::key::{Axis, IDS, PATTERN, VALUE_BYTES};
 use tidbench_results::{Key, names};
@@ -51,6 +54,8 @@ workloads! {
     mixed
     scan
     fill
+    clear
+    first_call
     churn
     profiler
     dispatch
@@ -69,6 +74,10 @@ pub struct Workload {
     pub name: &'static str,
     /// What it does, in a line.
     pub about: &'static str,
+    /// Its operations, as the subject of a sentence such as "visits: 2x slower".
+    pub operations: &'static str,
+    /// Its time on one thread and a small table hardly moves with the layout in memory.
+    pub is_steady: bool,
     /// It runs on the calling thread alone if there is one worker, so its instructions can be counted.
     pub countable: bool,
     /// Its axes, beside the pattern, the threads and the ids.
@@ -77,11 +86,17 @@ pub struct Workload {
     pub(crate) settle: fn(Key) -> Result<Key, BadValue>,
     pub(crate) access: Addressing,
     pub(crate) visits: bool,
+    pub(crate) removes: bool,
     pub(crate) has_floor: bool,
     /// Its trial has a `time_each`.
-    pub(crate) has_latency: bool,
+    pub has_latency: bool,
     pub(crate) tables: u64,
-    pub(crate) threads_per_worker: u64,
+    /// A real thread makes the value of each id.
+    pub(crate) has_thread_per_id: bool,
+    /// Its workers sleep while other threads or a device work, so their own processor time means nothing.
+    pub(crate) waits: bool,
+    /// The most threads alive at once, from the numbers of workers and of ids.
+    pub(crate) threads_alive: fn(u64, u64) -> u64,
     pub(crate) bytes_per_worker: fn(&Key) -> u64,
 }
 
@@ -93,15 +108,20 @@ impl Workload {
         Self {
             name,
             about,
+            operations: name,
+            is_steady: false,
             countable: true,
             axes: &[VALUE_BYTES],
             settle: Ok,
             access: Addressing::ById,
             visits: false,
+            removes: false,
             has_floor: true,
             has_latency: false,
             tables: 1,
-            threads_per_worker: 1,
+            has_thread_per_id: false,
+            waits: false,
+            threads_alive: |workers, _| workers,
             bytes_per_worker: |_| THREAD_BYTES,
         }
     }
@@ -119,6 +139,14 @@ pub fn with_defaults(mut key: Key) -> Key {
         axis.place(&mut key, value);
     }
     (workload.settle)(key.clone()).unwrap_or(key)
+}
+
+/// Whether the cell runs on one thread in the same way every time, and is small enough for callgrind.
+pub fn is_countable(key: &Key) -> bool {
+    const MOST_IDS: u32 = 1 << 16;
+    (key.threads, key.ids <= Some(MOST_IDS)) == (Some(1), true)
+        && find(&key.workload).is_ok_and(|workload| workload.countable)
+        && (key.device.is_none() || key.is_modelled())
 }
 
 /// The floor's trial. A thread has many own slots in `profiler`, so that has a floor of its own.
@@ -158,6 +186,11 @@ pub(crate) trait Trial: Send + Sync {
     /// The timed part. Returns how many of its operations count. It must also end when workers run
     /// one after another, from worker 0.
     fn run(&self, worker: usize, rounds: usize) -> Result<u64, Fault>;
+
+    /// How long the worker's operations took in the last `run`, if that had other work between them.
+    fn time_inside(&self, _worker: usize) -> Option<Duration> {
+        None
+    }
 
     /// In place of `run`, for workloads whose single operations are worth timing: one round of it.
     fn time_each(&self, _worker: usize, _latencies: &mut Latencies) -> Option<Result<u64, Fault>> {

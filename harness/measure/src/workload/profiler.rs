@@ -14,6 +14,7 @@ const TABLES: usize = 40;
 
 pub(super) const WORKLOAD: Workload = Workload {
     access: Addressing::Own,
+    operations: "a profiler's regions",
     visits: true,
     tables: TABLES as u64,
     ..Workload::new(

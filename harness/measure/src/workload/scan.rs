@@ -6,6 +6,8 @@ use crate::threads::WorkerThreads;
 use tidstore::subject::{Store, Subject};
 
 pub(super) const WORKLOAD: Workload = Workload {
+    operations: "visits",
+    is_steady: true,
     visits: true,
     ..Workload::new("scan", "sum all values while the other threads store to theirs")
 };

@@ -4,9 +4,10 @@ use super::Value;
 use super::timed_loop::{for_ids, opaque};
 use crate::Fault;
 use crate::inputs::Inputs;
+use crate::threads::small_thread;
 use std::sync::Arc;
-use tidstore::Id;
 use tidstore::subject::{Payload, Store, Subject};
+use tidstore::{Id, Refusal};
 
 /// A pass over fresh tables creates at least this many values, so that the clock's cost is lost in it.
 const SHORTEST_PASS: usize = 1024;
@@ -110,6 +111,24 @@ pub(super) fn total<const N: usize>(table: &impl Store<Value<N>>) -> (u64, u64) 
     table.for_each(|_, value| (count, sum) = (count + 1, sum.wrapping_add(value.get())));
     tidbench_child::progress();
     (count, sum)
+}
+
+/// Runs `work` on a new thread that is bound to `id`, and waits for that to exit.
+pub(super) fn on_new_thread(
+    id: Id,
+    work: &(dyn Fn() -> Result<(), Refusal> + Sync),
+) -> Result<(), Fault> {
+    let life = || {
+        tidstore::thread::bind(id);
+        tidbench_heap::count(work)
+    };
+    tidbench_child::progress();
+    tidbench_heap::ignore(|| {
+        std::thread::scope(|scope| {
+            let thread = small_thread().spawn_scoped(scope, life).map_err(Fault::no_thread)?;
+            Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+        })
+    })
 }
 
 /// A trial's table. It is boxed so that its own size is counted too.

@@ -50,13 +50,20 @@ impl Stopwatch for Untimed {
 }
 
 /// How many operations took how many nanoseconds, a clock read included.
-pub(crate) struct Latencies(pub(crate) Histogram<u64>);
+pub(crate) struct Latencies {
+    pub(crate) histogram: Histogram<u64>,
+    /// The longest in each run of [`OPS_PER_HEARTBEAT`] operations, in order.
+    pub(crate) longest: Vec<u64>,
+}
 
 impl Default for Latencies {
     fn default() -> Self {
         /// Within 1%, in about 30 KiB for each of up to 10,000 threads.
         const DIGITS: u8 = 2;
-        Self(Histogram::new(DIGITS).expect("it allows five digits"))
+        Self {
+            histogram: Histogram::new(DIGITS).expect("it allows five digits"),
+            longest: Vec::new(),
+        }
     }
 }
 
@@ -65,7 +72,12 @@ impl Stopwatch for Latencies {
     fn time<R>(&mut self, operation: impl FnOnce() -> R) -> R {
         let start = Instant::now();
         let result = operation();
-        self.0 += start.elapsed().as_nanos() as u64;
+        let ns = start.elapsed().as_nanos() as u64;
+        match self.longest.get_mut(self.histogram.len() as usize / OPS_PER_HEARTBEAT) {
+            Some(longest) => *longest = ns.max(*longest),
+            None => self.longest.push(ns),
+        }
+        self.histogram += ns;
         result
     }
 }
