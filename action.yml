@@ -1,18 +1,21 @@
 name: tidbench
-description: Check a C or C++ per-thread table for races, and fail if it got slower or bigger.
+description: Check a per-thread table in C, C++ or Rust for races, and fail if it got slower or bigger.
 branding:
   icon: activity
   color: blue
 
 inputs:
   plugin:
-    description: The shared library that implements tidbench.h, relative to the workspace
-    required: true
+    description: The source file or shared library that implements tidbench.h, relative to the workspace
+    default: ""
+  package:
+    description: In place of `plugin`, the crate whose program calls tidbench::main. Not needed if there is one
+    default: ""
   build:
     description: >-
       A shell command that builds `plugin`. It is run in the workspace, and again in a copy of
-      `base-ref`, with the folder of tidbench.h in TIDBENCH_INCLUDE. Leave it out if
-      earlier steps have built both `plugin` and `base`.
+      each side, with the folder of tidbench.h in TIDBENCH_INCLUDE. Leave it out if `plugin` is
+      a source file, or if earlier steps have built both `plugin` and `base`.
     default: ""
   base-ref:
     description: The commit to gate against. By default, the first parent of the one that is checked out
@@ -48,7 +51,7 @@ runs:
       id: program
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.github/steps/program" key'
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       id: cache
       with:
         path: ${{ runner.temp }}/tidbench/bin
@@ -58,7 +61,7 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/.github/steps/program" build'
     # Saved now, as a cache is otherwise saved only when the job succeeds.
-    - uses: actions/cache/save@v4
+    - uses: actions/cache/save@v5
       if: ${{ steps.cache.outputs.cache-hit != 'true' }}
       with:
         path: ${{ runner.temp }}/tidbench/bin
@@ -68,6 +71,7 @@ runs:
       shell: bash
       env:
         INPUT_PLUGIN: ${{ inputs.plugin }}
+        INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_BUILD: ${{ inputs.build }}
         INPUT_BASE_REF: ${{ inputs.base-ref }}
         INPUT_BASE: ${{ inputs.base }}
@@ -76,7 +80,7 @@ runs:
         INPUT_RULES: ${{ inputs.rules }}
         INPUT_SUITE: ${{ inputs.suite }}
       run: '"$GITHUB_ACTION_PATH/.github/steps/judge"'
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: ${{ !cancelled() && inputs.artifact != '' && steps.judge.outputs.results != '' }}
       with:
         name: ${{ inputs.artifact }}

@@ -79,6 +79,18 @@ impl Launcher {
         launcher
     }
 
+    /// The same, started by a tool such as valgrind, which gets `args` and then our command.
+    pub fn under(
+        &self,
+        tool: impl Into<PathBuf>,
+        args: impl IntoIterator<Item: Into<OsString>>,
+    ) -> Self {
+        let mut launcher = Self { env: self.env.clone(), ..Self::new(tool, args) };
+        launcher.args.push(self.program.clone().into());
+        launcher.args.extend_from_slice(&self.args);
+        launcher
+    }
+
     /// Starts a child. It ends when the [`Child`] is dropped or the calling thread ends.
     pub fn spawn(&self, limits: Limits) -> io::Result<Child> {
         let (ours, theirs) = UnixStream::pair()?;

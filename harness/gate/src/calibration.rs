@@ -1,14 +1,14 @@
 //! What the gate can and cannot see on this machine.
 //!
-//! Each trial gates the base against the head, which should be the same code. Then it gates one
-//! cell again with the head's fresh, real timings stretched by each of a few known amounts.
+//! Each trial gates the base against the head, which should be the same code. Then it gates one of
+//! the steadiest cells again with the head's fresh, real timings stretched by each of a few known amounts.
 
 use crate::pairing::{self, PairedSamples};
 use crate::{CannotGate, Comparison, Progress};
 use itertools::Itertools;
 use std::fmt;
 use tidbench_measure::Jobs;
-use tidbench_results::Verdict;
+use tidbench_results::{Verdict, metric::NS_PER_OP};
 
 /// The known slowdowns, in percent.
 const SLOWDOWNS: [u32; 6] = [2, 3, 4, 5, 10, 20];
@@ -37,22 +37,21 @@ impl Comparison {
         let (jobs, rng) = (&mut Jobs::new(self.seed), &mut fastrand::Rng::new());
         let cells = [self.base.cells(jobs, || ())?, self.head.cells(jobs, || ())?];
         let mut found = Calibration { trials, ..Calibration::default() };
+        let threshold = |cell: &PairedSamples| self.rules.threshold(&cell.job.key, NS_PER_OP);
         progress.expect(trials);
         for _ in 0..trials {
             let mut pairs = self.pairs(cells.each_ref(), jobs);
             found.cells = pairs.len();
-            let chosen = rng.choice(&pairs).ok_or(CannotGate::NothingCompared)?;
-            let slowed = SLOWDOWNS.map(|percent| {
-                let mut paired = PairedSamples::new(chosen.job.clone(), chosen.test);
-                paired.handicap = 1.0 + f64::from(percent) / 100.0;
-                paired
-            });
+            let steadiest = pairs.iter().min_set_by(|a, b| threshold(a).total_cmp(&threshold(b)));
+            let chosen = rng.choice(steadiest).ok_or(CannotGate::NothingCompared)?;
+            let slowed = SLOWDOWNS.map(|percent| chosen.slowed(1.0 + f64::from(percent) / 100.0));
             pairs.extend(slowed);
-            pairing::decide(&mut pairs, sides, rng, || ())?;
+            pairing::decide(&mut pairs, sides, self.time_allowed(), || ())?;
 
             let (equal, slowed) = pairs.split_at(found.cells);
             let verdicts = equal.iter().filter_map(PairedSamples::verdict).counts();
-            found.false_alarms += usize::from(verdicts.contains_key(&Verdict::Regressed));
+            found.false_alarms +=
+                usize::from(verdicts.keys().any(|&verdict| verdict >= Verdict::Unjudged));
             found.inconclusive += verdicts.get(&Verdict::Inconclusive).unwrap_or(&0);
             for (caught, paired) in found.caught.iter_mut().zip(slowed) {
                 *caught += usize::from(paired.verdict() == Some(Verdict::Regressed));

@@ -1,39 +1,16 @@
 //! Gathering the evidence, and putting it together.
 
-use crate::pairing::{self, PairedSamples};
-use crate::timing::Test;
-use crate::{CannotGate, Rules, Side, coverage, exact};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::comparison::{Cells, Comparison, Progress, is_ok};
+use crate::{CannotGate, Side, cause, coverage, exact, hazards};
+use std::collections::BTreeSet;
 use tidbench_measure::Jobs;
-use tidbench_results::{Cell, Change, Key, Metric, Status, Verdict, metric};
+use tidbench_results::{Cell, Change, Key, Verdict, metric};
 
 /// How often an exact figure that differs is measured again, in case it is not exact after all: a
 /// plug-in's mappings may fall differently on pages, and a real GPU's ring follows its speed.
 const REPEATS: usize = 4;
-
-/// Told how much work there is, and as each piece is done.
-pub trait Progress {
-    /// So many more pieces are to come.
-    fn expect(&self, pieces: usize);
-    /// One is done.
-    fn step(&self);
-}
-
-/// What to compare.
-pub struct Comparison {
-    /// Before.
-    pub base: Side,
-    /// After.
-    pub head: Side,
-    /// The settings.
-    pub rules: Rules,
-    /// The seed of the ids. With a stored side it must be that run's.
-    pub seed: u64,
-    /// The workloads and strategies that the user named, each of which must be judged.
-    pub named: Vec<String>,
-    /// Whether to time even the cells that the suite does not, as the user has named their workload.
-    pub times_every_cell: bool,
-}
+/// Further faults that both sides have are only in the table of cells.
+const MOST_SHARED_FAULTS: usize = 5;
 
 /// The gate's findings.
 pub struct Judgement {
@@ -45,12 +22,6 @@ pub struct Judgement {
     pub unjudged: Vec<String>,
 }
 
-type Cells = BTreeMap<Key, Cell>;
-
-fn is_ok(cells: &Cells, key: &Key) -> bool {
-    cells.get(key).is_some_and(|cell| cell.status == Status::Ok)
-}
-
 impl Comparison {
     /// Measures whatever is live, and judges every cell.
     pub fn run(&self, progress: &impl Progress) -> Result<Judgement, CannotGate> {
@@ -59,20 +30,52 @@ impl Comparison {
         let mut base = self.base.cells(jobs, || progress.step())?;
         let mut head = self.head.cells(jobs, || progress.step())?;
         let mut timings = self.time([&mut base, &mut head], jobs, progress)?;
+        let unchecked = match self.check(&mut base, &mut head) {
+            Err(CannotGate::Check(why)) => Some(why),
+            checked => checked.map(|()| None)?,
+        };
         let ran = |cells: &Cells, key: &Key| cells.get(key).is_some_and(|c| c.status.is_judged());
         let is_compared =
             |key| is_ok(&base, key) && ran(&head, key) || ran(&base, key) && is_ok(&head, key);
-        let notes = self.notes(&base, &head);
+        let mut notes = self.notes(&base, &head);
+        let moved = timings.iter().filter(|(_, changes)| {
+            changes.iter().any(|c| c.verdict == Verdict::Same && c.detail.is_some())
+        });
+        notes.extend(moved.map(|(key, _)| {
+            format!("Layout: {key} is slower, but executes the very same instructions at other addresses.")
+        }));
+        let shared = head
+            .values()
+            .filter(|cell| cell.is_fault() && base.get(&cell.key).is_some_and(Cell::is_fault));
+        notes.extend(
+            shared.filter(|cell| cell.same_cause_as.is_none()).take(MOST_SHARED_FAULTS).map(
+                |cell| {
+                    format!(
+                        "Both sides fail {}: {}.",
+                        cell.key,
+                        cell.detail.as_deref().unwrap_or_default()
+                    )
+                },
+            ),
+        );
 
         let mut cells = Vec::new();
         for key in BTreeSet::from_iter(base.keys().chain(head.keys())) {
+            if let Some(ours) = head.get(key).filter(|cell| cell.hazard.is_some()) {
+                let changes = Vec::from_iter(hazards::judge(base.get(key), ours));
+                let evidence = Vec::from_iter(
+                    (ours.status.is_judged() || ours.holds.is_some()).then(|| "check".into()),
+                );
+                cells.push(Cell { evidence, ..self.judged(Some(ours), None, changes) });
+                continue;
+            }
             let mut changes = Vec::from_iter(exact::status(base.get(key), head.get(key)));
             let mut evidence = Vec::new();
             if ran(&base, key) && ran(&head, key) {
                 evidence.push(exact::STATUS.to_owned());
             }
             if is_ok(&base, key) && is_ok(&head, key) {
-                changes.extend(timings.remove(key));
+                changes.append(timings.entry(key.clone()).or_default());
                 changes.extend(self.figures(&base[key], &head[key], jobs)?);
             }
             let figures = changes.iter().filter(|change| change.metric != exact::STATUS);
@@ -83,7 +86,10 @@ impl Comparison {
         let mut unjudged = Vec::from_iter(
             [&self.base, &self.head].map(|side| side.gap.clone()).into_iter().flatten(),
         );
+        unjudged.extend(unchecked);
+        self.explain(&mut cells);
         if base.keys().any(is_compared) {
+            unjudged.extend(coverage::too_noisy(&cells));
             unjudged.extend(coverage::removed(&cells, &self.rules));
             unjudged.extend(coverage::unjudged_names(&cells, &self.named));
             unjudged.extend(self.rules.unmeasured_budgets(&Vec::from_iter(head.into_values())));
@@ -93,56 +99,33 @@ impl Comparison {
         Ok(Judgement { cells, notes, unjudged })
     }
 
-    /// Empty samples for each cell whose time is judged and that works on both sides.
-    pub(crate) fn pairs(&self, [base, head]: [&Cells; 2], jobs: &mut Jobs) -> Vec<PairedSamples> {
-        let mut timed = self.head.planned();
-        timed.retain(|(key, _, is_steady)| {
-            (*is_steady || self.times_every_cell) && is_ok(base, key) && is_ok(head, key)
-        });
-        let test = |key, is_steady| Test {
-            threshold: match is_steady {
-                true => self.rules.threshold(key, metric::NS_PER_OP),
-                false => self.rules.unsteady_threshold(key),
-            },
-            cells: timed.len(),
-        };
-        timed
-            .iter()
-            .filter_map(|(key, _, is_steady)| {
-                Some(PairedSamples::new(jobs.job(key).ok()?, test(key, *is_steady)))
-            })
-            .collect()
+    /// Adds both sides' hazards to their cells, if the head's suite asks for that. A stored base is
+    /// checked against only if it has hazards of its own.
+    fn check(&self, base: &mut Cells, head: &mut Cells) -> Result<(), CannotGate> {
+        let Some(checker) = &self.head.checker else { return Ok(()) };
+        let stored = Cells::from_iter(base.extract_if(.., |_, cell| cell.hazard.is_some()));
+        let is_wanted = self.head.plan().is_some_and(|plan| plan.checks);
+        if is_wanted && (self.base.checker.is_some() || !stored.is_empty()) {
+            let [theirs, ours] = hazards::gather(self.base.checker.as_deref(), stored, &**checker)?;
+            base.extend(theirs.into_iter().filter(|(key, _)| ours.contains_key(key)));
+            head.extend(ours);
+        }
+        Ok(())
     }
 
-    /// A fault that shows only now becomes that side's status.
-    fn time(
-        &self,
-        cells: [&mut Cells; 2],
-        jobs: &mut Jobs,
-        progress: &impl Progress,
-    ) -> Result<BTreeMap<Key, Change>, CannotGate> {
-        let Some(sides) = self.base.workers().zip(self.head.workers()) else {
-            return Ok(BTreeMap::new());
-        };
-        let mut pairs = self.pairs([cells[0], cells[1]], jobs);
-        progress.expect(pairs.len());
-        pairing::decide(&mut pairs, sides.into(), &mut fastrand::Rng::new(), || progress.step())?;
-        for paired in &pairs {
-            const PLANNED: &str = "only cells that both sides have are paired";
-            if let Some((side, fault)) = paired.fault.clone() {
-                fault.mark(cells[side].get_mut(&paired.job.key).expect(PLANNED));
-            } else if let Some(time) = Metric::sampled(paired.head_times().to_vec()) {
-                cells[1]
-                    .get_mut(&paired.job.key)
-                    .expect(PLANNED)
-                    .metrics
-                    .insert(metric::NS_PER_OP.into(), time);
+    /// Gives each regressed cell its cause, and a command that judges that cell alone.
+    fn explain(&self, cells: &mut [Cell]) {
+        for at in 0..cells.len() {
+            let cause = cause::of(&cells[at], cells);
+            let cell = &mut cells[at];
+            if cause.is_some() && (cell.hazard.is_none() || cell.repeat.is_none()) {
+                let flags =
+                    if cell.hazard.is_none() { cause::flags(&cell.key) } else { Vec::new() };
+                cell.repeat =
+                    shlex::try_join(self.command.iter().chain(&flags).map(String::as_str)).ok();
             }
+            cell.cause = cause;
         }
-        Ok(pairs
-            .iter()
-            .filter_map(|paired| Some((paired.job.key.clone(), paired.change()?)))
-            .collect())
     }
 
     fn same_toolchain(&self) -> bool {
@@ -206,14 +189,17 @@ impl Comparison {
         if self.base.workers().and(self.head.workers()).is_none() {
             notes.push("Time was not judged: timings from another run or machine never fail a build. Stored results count for statuses and exact figures only.".into());
         }
+        if !head.values().any(|cell| cell.hazard.is_some()) {
+            notes.push("Correctness was not checked, beyond the workloads' own answers.".into());
+        }
         let counted = |cells: &Cells| {
             cells.values().any(|cell| cell.metrics.contains_key(metric::INSTRUCTIONS))
         };
         match (counted(base), counted(head)) {
             (true, true) => {}
-            (false, false) => {
-                notes.push("Instructions: not measured. scripts/gate counts them.".into())
-            }
+            (false, false) => notes.push(
+                "Instructions: not measured. `gate --since` counts them, with valgrind.".into(),
+            ),
             (_, on_head) => notes.push(format!(
                 "Instructions: not measured for the {}, so not compared.",
                 if on_head { "base" } else { "head" }

@@ -18,18 +18,26 @@ pub(crate) fn removed(cells: &[Cell], rules: &Rules) -> Option<String> {
 
 /// The workloads and strategies that the user `named` and on which the gate has no evidence.
 pub(crate) fn unjudged_names(cells: &[Cell], named: &[String]) -> Vec<String> {
-    let gap = |name: &String| {
-        let is_named = |cell: &&Cell| [&cell.key.workload, &cell.key.strategy].contains(&name);
-        let cells = cells.iter().filter(is_named).collect_vec();
-        let changes = cells.iter().flat_map(|cell| &cell.changes);
-        let times = changes.filter(|change| change.metric == metric::NS_PER_OP).collect_vec();
-        let is_undecided = times.iter().all(|time| time.verdict == Verdict::Inconclusive);
-        if cells.iter().all(|cell| cell.evidence.is_empty()) {
-            Some(format!("{name} was named, but none of its cells ran on both sides"))
-        } else {
-            (!times.is_empty() && is_undecided)
-                .then(|| format!("the machine was too noisy to judge the time of {name}"))
-        }
+    let is_judged = |name: &String| {
+        let mut named =
+            cells.iter().filter(|cell| [&cell.key.workload, &cell.key.strategy].contains(&name));
+        named.any(|cell| !cell.evidence.is_empty())
     };
-    named.iter().filter_map(gap).collect()
+    let unjudged = named.iter().filter(|name| !is_judged(name));
+    unjudged
+        .map(|name| format!("{name} was named, but none of its cells ran on both sides"))
+        .collect()
+}
+
+/// A few cells are always too noisy to decide. When most are, finding no slowdown says little.
+pub(crate) fn too_noisy(cells: &[Cell]) -> Option<String> {
+    let changes = cells.iter().flat_map(|cell| &cell.changes);
+    let times = changes.filter(|change| change.metric == metric::NS_PER_OP).collect_vec();
+    let undecided = times.iter().filter(|time| time.verdict == Verdict::Inconclusive).count();
+    (2 * undecided > times.len()).then(|| {
+        format!(
+            "the machine was too noisy to decide {undecided} of the {} timed cells",
+            times.len()
+        )
+    })
 }

@@ -5,15 +5,21 @@
 //! and the [`Rules`].
 
 pub mod calibration;
+mod cause;
 mod compare;
+mod comparison;
 mod coverage;
 mod exact;
+mod hazards;
 mod pairing;
 mod rules;
 mod side;
+mod timed;
 pub mod timing;
 
-pub use compare::{Comparison, Judgement, Progress};
+pub use compare::Judgement;
+pub use comparison::{Comparison, Progress};
+pub use hazards::{Checker, Search};
 pub use rules::{BadRules, Rules};
 pub use side::{Side, Source};
 
@@ -27,6 +33,8 @@ pub enum CannotGate {
     NothingCompared,
     #[error("{0} has an instruction count of zero, so callgrind did not see it run; count again")]
     ZeroInstructions(String),
+    #[error("{0}")]
+    Check(String),
     #[error("interrupted, so there is no verdict")]
     Interrupted,
 }

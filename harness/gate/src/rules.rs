@@ -4,12 +4,28 @@ use itertools::Itertools;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tidbench_measure::workload;
 use tidbench_results::metric::Declaration;
 use tidbench_results::{Cell, Key, file, metric, names};
 
-/// The rise in time that is tolerated in a cell that its suite does not time, because its time moves with
-/// the layout in memory or with the scheduler.
-const UNSTEADY_TIME_THRESHOLD: f64 = 0.10;
+/// The rise in time that is tolerated by default. It is as small as the cell is steady: time moves with the
+/// layout in memory once a table outgrows a core's caches, and with the scheduler on several threads.
+fn default_time_threshold(key: &Key) -> f64 {
+    const ON_SEVERAL_THREADS: f64 = 0.25;
+    const UNSTEADY: f64 = 0.10;
+    const MOST_STEADY_IDS: u32 = 4096;
+    let workload = workload::find(&key.workload).ok();
+    let is_steady = workload.is_some_and(|workload| workload.is_steady)
+        && key.ids <= Some(MOST_STEADY_IDS)
+        && key.tables.is_none()
+        // In an array, these ids fall into the same few cache sets.
+        && key.pattern.as_deref() != Some("strided");
+    match key.threads > Some(1) || workload.is_some_and(|workload| !workload.countable) {
+        true => ON_SEVERAL_THREADS,
+        false if is_steady => metric::declared(metric::NS_PER_OP).threshold.unwrap_or_default(),
+        false => UNSTEADY,
+    }
+}
 
 /// The metrics that the gate compares exactly.
 pub(crate) fn exact_metrics() -> impl Iterator<Item = &'static Declaration> {
@@ -86,16 +102,11 @@ impl Rules {
 
     /// The rise that is tolerated, as a fraction.
     pub(crate) fn threshold(&self, key: &Key, name: &str) -> f64 {
-        self.stated_threshold(key, name).or(metric::declared(name).threshold).unwrap_or(0.0)
-    }
-
-    /// The rise in time that is tolerated in a cell whose time is known to be unsteady.
-    pub(crate) fn unsteady_threshold(&self, key: &Key) -> f64 {
-        self.stated_threshold(key, metric::NS_PER_OP).unwrap_or(UNSTEADY_TIME_THRESHOLD)
-    }
-
-    fn stated_threshold(&self, key: &Key, name: &str) -> Option<f64> {
-        self.last(key, |rule| rule.threshold_percent.get(name)).map(|percent| percent / 100.0)
+        match self.last(key, |rule| rule.threshold_percent.get(name)) {
+            Some(percent) => percent / 100.0,
+            None if name == metric::NS_PER_OP => default_time_threshold(key),
+            None => metric::declared(name).threshold.unwrap_or_default(),
+        }
     }
 
     /// An error if a budget's rule matches none of `keys`, since that budget would always be met.
@@ -163,6 +174,21 @@ pub(crate) mod tests {
         assert_eq!([8, 80].map(|ids| rules.threshold(&key(ids), "bytes")), [0.5, 0.1]);
         assert_eq!(rules.threshold(&key(8), "allocations"), 0.0);
         assert_eq!(rules.idle([key(80)].iter()), ["own/*/ids=8/*"]);
+    }
+
+    #[test]
+    fn a_less_steady_cell_gets_a_wider_threshold_on_time() {
+        let percent = |workload: &str, threads, ids| {
+            let key = Key {
+                workload: workload.into(),
+                threads: Some(threads),
+                ids: Some(ids),
+                ..Key::default()
+            };
+            100.0 * Rules::default().threshold(&key, "ns_per_op")
+        };
+        assert_eq!([percent("lookup", 1, 1000), percent("lookup", 1, 150_000)], [1.5, 10.0]);
+        assert_eq!([percent("lookup", 2, 1000), percent("first-call", 1, 4)], [25.0, 25.0]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The base or the head.
 
 use crate::CannotGate;
+use crate::hazards::Checker;
 use std::collections::{BTreeMap, HashMap};
 use tidbench_measure::{Jobs, Plan, Workers, workload};
 use tidbench_results::{Build, Cell, Key, Metric, Origin, Verdict, metric};
@@ -21,6 +22,8 @@ pub struct Side {
     pub build: Build,
     /// Instructions per operation, counted separately.
     pub instructions: HashMap<Key, Metric>,
+    /// How to run `check` on it, unless it is stored.
+    pub checker: Option<Box<dyn Checker>>,
     /// Why it is not a whole run, if it is not.
     pub gap: Option<String>,
 }
@@ -28,6 +31,10 @@ pub struct Side {
 impl Side {
     pub(crate) fn workers(&self) -> Option<&Workers> {
         if let Source::Live(workers, _) = &self.source { Some(workers) } else { None }
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        if let Source::Live(_, plan) = &self.source { Some(plan) } else { None }
     }
 
     /// The cells to be measured, each with whether its time is judged.
@@ -52,7 +59,7 @@ impl Side {
                 .filter(|cell| cell.verdict != Some(Verdict::Removed))
                 .map(|cell| {
                     let key = workload::with_defaults(cell.key.clone());
-                    Cell { key, verdict: None, changes: Vec::new(), ..cell.clone() }
+                    Cell { key, verdict: None, cause: None, changes: Vec::new(), ..cell.clone() }
                 })
                 .collect(),
             Source::Live(workers, _) => {

@@ -4,15 +4,24 @@
 //! test, so it assumes only that pairs are independent. It looks at the samples a few times as they
 //! come in, and stops as soon as a cell is cleared or convicted. The chance that it convicts any cell
 //! of a suite whose true ratios are within their thresholds is at most [`FALSE_ALARMS`].
+//!
+//! That takes a few dozen pairs, which a head that is many times slower would make last for minutes. So
+//! such a head is convicted early, by [`GROSS`], which lies outside that bound.
 
 use crate::exact::change;
-use tidbench_results::{Change, Metric, Verdict, metric, stats};
+use itertools::Itertools;
+use tidbench_results::{Change, Metric, Verdict, stats};
 
 /// The numbers of samples at which a cell is looked at.
 pub const LOOKS: [usize; 5] = [6, 16, 28, 44, 64];
 /// The chance of a false alarm in one run, shared evenly among the cells, their two kinds of
 /// ratio, and the looks that can convict.
 pub const FALSE_ALARMS: f64 = 0.01;
+
+/// A cell is convicted at once if it has this many pairs, and the head is this many times slower in each.
+pub const GROSS: [(usize, f64); 2] = [(3, 20.0), (6, 4.0)];
+/// An undecided cell leans to a slowdown if an interval of this confidence lies above its threshold.
+const LEANING: f64 = 0.99;
 
 /// Total times are noisy, so they are followed up only when they are this much worse.
 const STALLING: f64 = 1.25;
@@ -44,6 +53,10 @@ impl Test {
 
     /// The verdict, or `None` while the cell needs more samples.
     pub fn verdict(&self, ratios: &[f64]) -> Option<Verdict> {
+        let least = ratios.iter().copied().fold(f64::INFINITY, f64::min) / (1.0 + self.threshold);
+        if GROSS.iter().any(|&(pairs, factor)| ratios.len() >= pairs && least > factor) {
+            return Some(Verdict::Regressed);
+        }
         let look = LOOKS.iter().position(|&samples| samples == ratios.len())?;
         let (slower, faster) = (1.0 + self.threshold, 1.0 / (1.0 + self.threshold));
         let (_, high) = stats::median_interval(ratios, stats::CONFIDENCE)?;
@@ -53,7 +66,18 @@ impl Test {
             Some((_, high)) if high < faster => Some(Verdict::Improved),
             // What seems faster is followed up too, but can never fail or hold up the gate.
             _ if high <= slower && (high >= faster || is_last) => Some(Verdict::Same),
-            _ => is_last.then_some(Verdict::Inconclusive),
+            _ => is_last.then(|| self.when_time_is_up(ratios)),
+        }
+    }
+
+    /// The verdict on a cell that was neither cleared nor convicted, and gets no more samples.
+    fn when_time_is_up(&self, ratios: &[f64]) -> Verdict {
+        let slower = 1.0 + self.threshold;
+        let all = ratios.iter().copied().minmax().into_option();
+        match stats::median_interval(ratios, LEANING).or(all) {
+            Some((_, high)) if high <= slower => Verdict::Same,
+            Some((low, _)) if low <= slower => Verdict::Inconclusive,
+            _ => Verdict::Unjudged,
         }
     }
 
@@ -67,28 +91,41 @@ impl Test {
         }
     }
 
-    /// The evidence, once there is a verdict. `base` and `head` are in nanoseconds.
+    /// The evidence on the metric `name`, when sampling is over. `base` and `head` are in nanoseconds.
     pub(crate) fn change(
         &self,
+        name: &str,
         ratios: &[f64],
         base: Option<f64>,
         head: Option<f64>,
     ) -> Option<Change> {
-        let (verdict, ratio) = (self.verdict(ratios)?, Metric::sampled(ratios.to_vec())?);
-        let detail = (verdict == Verdict::Inconclusive).then(|| {
-            // Convicting takes the strict interval to clear the threshold.
-            let margin = self.strict(ratios).map_or(f64::INFINITY, |(low, _)| ratio.value / low);
+        let ratio = Metric::sampled(ratios.to_vec())?;
+        let verdict = self.verdict(ratios).unwrap_or_else(|| self.when_time_is_up(ratios));
+        let leans = (verdict == Verdict::Unjudged).then(|| {
             format!(
-                "{} process pairs could have shown a slowdown of {:.1}% or more",
-                ratios.len(),
-                100.0 * ((1.0 + self.threshold) * margin - 1.0)
+                "it seems {:.0}% slower, but time ran out before that was certain",
+                100.0 * (ratio.value - 1.0)
             )
+        });
+        let could_have_shown = (verdict == Verdict::Inconclusive).then(|| {
+            let pairs = ratios.len();
+            // Convicting takes the strict interval to clear the threshold.
+            let least = self
+                .strict(ratios)
+                .map(|(low, _)| (1.0 + self.threshold) * ratio.value / low - 1.0);
+            match least {
+                Some(least) => format!(
+                    "{pairs} process pairs could have shown a slowdown of {:.1}% or more",
+                    100.0 * least
+                ),
+                None => format!("time ran out after {pairs} process pairs"),
+            }
         });
         Some(Change {
             base,
             head,
             ratio: Some(ratio),
-            ..change(metric::NS_PER_OP, verdict, detail)
+            ..change(name, verdict, leans.or(could_have_shown))
         })
     }
 }
@@ -153,9 +190,29 @@ mod tests {
     }
 
     #[test]
+    fn a_gross_slowdown_is_convicted_early_unless_one_pair_disagrees() {
+        assert_eq!(
+            [&[30.0; 3][..], &[5.0; 6]].map(|r| TEST.verdict(r)),
+            [Some(Verdict::Regressed); 2]
+        );
+        assert_eq!([&[5.0; 5][..], &[30.0, 30.0, 1.0]].map(|r| TEST.verdict(r)), [None; 2]);
+    }
+
+    #[test]
+    fn a_clear_slowdown_on_a_very_noisy_machine_never_passes() {
+        let passed =
+            [Verdict::Same, Verdict::Inconclusive].map(|verdict| count(verdict, 200, 1.3, 0.4));
+        assert!(passed.iter().sum::<usize>() <= 2, "{passed:?}");
+        assert!(count(Verdict::Unjudged, 200, 1.3, 0.4) > 0);
+        assert!(count(Verdict::Unjudged, 400, 1.0, 0.3) <= 1);
+        let cut_short = TEST.change("ns_per_op", &[1.3; 9], None, None).unwrap();
+        assert_eq!(cut_short.verdict, Verdict::Unjudged);
+    }
+
+    #[test]
     fn an_inconclusive_cell_says_what_it_could_have_seen() {
         let ratios = Vec::from_iter((0..64).map(|n| 0.72 + f64::from(n) / 100.0));
-        let change = TEST.change(&ratios, None, None).unwrap();
+        let change = TEST.change("ns_per_op", &ratios, None, None).unwrap();
         assert_eq!(change.verdict, Verdict::Inconclusive);
         assert_eq!(
             change.detail.unwrap(),

@@ -1,10 +1,10 @@
 //! Running one job in this process.
 
+use crate::clock::Clock;
 use crate::threads::WorkerThreads;
 use crate::workload::{Addressing, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
 use hdrhistogram::Histogram;
-use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
@@ -54,12 +54,7 @@ struct Passes {
     threads: u32,
     rounds: usize,
     entered: bool,
-    /// Threads share cores, so the time on the wall is mostly that of waiting for one.
-    uses_cpu_time: bool,
-}
-
-fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().expect("it is not negative")
+    clock: Clock,
 }
 
 impl Passes {
@@ -80,12 +75,12 @@ impl Passes {
         let turns = workers.together_after(
             |worker| self.trial.warm_up(worker),
             |worker| {
-                let cpu_at_start = self.uses_cpu_time.then(cpu_time);
+                let usage = self.clock.start();
                 let start = Instant::now();
                 let ops = self.trial.run(worker, self.rounds);
                 let end = Instant::now();
-                let on_cpu = cpu_at_start.map(|at_start| cpu_time() - at_start);
-                let busy = self.trial.time_inside(worker).or(on_cpu).unwrap_or(end - start);
+                let busy = self.clock.stop(usage, end - start);
+                let busy = self.trial.time_inside(worker).unwrap_or(busy);
                 ops.map(|ops| (ops, start, end, busy))
             },
         );
@@ -140,7 +135,12 @@ impl Bench {
             threads: job.threads() as u32,
             rounds: 1,
             entered: false,
-            uses_cpu_time: job.threads() > host::cores() as usize && !job.workload()?.waits,
+            clock: match job.threads() {
+                _ if job.workload()?.waits => Clock::Wall,
+                1 => Clock::WallUnlessPreempted,
+                threads if threads > host::cores() as usize => Clock::Processor,
+                _ => Clock::Wall,
+            },
         };
         let workers = WorkerThreads::new(job.threads())?;
         doing(format_args!("running {}", job.key.workload));

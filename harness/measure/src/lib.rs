@@ -7,6 +7,7 @@
 //! [`Bench`] runs a job in the calling process. The workers use it, and so does `cargo bench`.
 
 mod bench;
+mod clock;
 mod contender;
 mod exit_clock;
 mod fault;

@@ -127,6 +127,17 @@ fn every_table_of_many_is_used_and_checked() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn only_the_same_code_executes_the_same_instructions() {
+    let mut jobs = Jobs::new(1);
+    let job = jobs.job(&key("scan", "dense", 1)).unwrap();
+    let executed = |contender| Solo(&contender, &job).executed().unwrap().unwrap();
+    // The first round also binds the C library's functions.
+    let [_, ours, again] = [(); 3].map(|()| executed(adaptive()));
+    assert!(ours.is_same_as(&again) && !ours.is_same_as(&executed(Contender::floor())));
+}
+
+#[test]
 fn the_floor_runs_on_any_ids_where_a_workload_has_one() {
     let floor = Contender::floor();
     for workload in ["lookup", "own", "first-touch", "mixed", "scan", "fill", "profiler"] {

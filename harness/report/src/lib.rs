@@ -126,7 +126,8 @@ impl Report {
         let older = (older > 0).then(|| {
             format!("Shown only as history, in the plots: {}.", words::count(older, "older run"))
         });
-        list(self.warnings.iter().cloned().chain(older))
+        let trends = history::timelines(&self.runs).into_iter().flat_map(|it| it.findings());
+        list(self.warnings.iter().cloned().chain(older).chain(trends))
     }
 
     fn blocks(&self) -> Vec<Block> {

@@ -168,6 +168,8 @@ pub struct Cell {
     pub metrics: BTreeMap<String, Metric>,
     /// The gate's judgement: the gravest of `changes`.
     pub verdict: Option<Verdict>,
+    /// What got worse, in a sentence, if the verdict is `regressed`.
+    pub cause: Option<String>,
     /// What the gate compared: `status`, and the metrics that both sides had.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
@@ -193,6 +195,7 @@ impl Cell {
             repeat: None,
             metrics: BTreeMap::new(),
             verdict: None,
+            cause: None,
             evidence: Vec::new(),
             changes: Vec::new(),
         }

@@ -13,6 +13,7 @@ pub mod numbers;
 mod run;
 pub mod stats;
 pub mod text;
+pub mod trend;
 mod unit;
 
 pub use cell::{Cell, CellKind, Change, HazardKind, Origin, Status, Verdict};

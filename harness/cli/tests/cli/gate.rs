@@ -103,3 +103,43 @@ fn a_stored_base_counts_for_exact_figures_only() {
     );
     assert!(work.run("gate --base absent.json --head tidbench", 3).stderr.contains("no baseline"));
 }
+
+#[test]
+fn a_head_that_ignores_clears_fails_with_the_cause_and_a_command_that_repeats_it() {
+    let work = Workspace::new();
+    work.plugin("base.so", &[]);
+    work.plugin("head.so", &["ON_SET=if (!value) return 0"]);
+    work.write(
+        "clear.toml",
+        "[[grid]]\nworkload = ['clear', 'lookup']\nthreads = 1\nids = 10\ntimed = false",
+    );
+    let said = work.run("gate --suite clear.toml --base base.so --head head.so", 1).stdout;
+    assert!(
+        said.starts_with("Gate failed: clears: it was ok, is wrong: id 0 is still there"),
+        "{said}"
+    );
+    let repeat = work.cell("array").repeat.unwrap();
+    work.run(repeat.strip_prefix("tidbench ").unwrap(), 1);
+    assert_eq!(work.results().cells.len(), 1);
+}
+
+#[test]
+fn a_new_fault_is_a_regression_and_one_in_both_is_only_shown() {
+    let work = Workspace::new();
+    work.plugin("base.so", &[]);
+    // No workload reaches this.
+    work.plugin("head.so", &["ON_GET=id &= ~(1ul << 40)"]);
+    work.write("checked.toml", &format!("check = true\n{}", work.read("brief.toml")));
+    let gate = |sides: &str, status| {
+        work.run(&format!("gate --suite checked.toml {sides}"), status).stdout
+    };
+    assert!(
+        gate("--base base.so --head head.so", 1).starts_with("Gate failed: a new fault, found by")
+    );
+    assert!(gate("--base head.so --head head.so", 0).contains("Both sides fail"));
+    work.write("loose.toml", "[[rule]]\ncells = '*'\nthreshold-percent.ns_per_op = inf");
+    assert!(
+        gate("--base base.so --head head.so --workload lookup --rules loose.toml", 0)
+            .contains("not checked")
+    );
+}

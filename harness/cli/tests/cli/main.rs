@@ -8,6 +8,7 @@ mod folder;
 mod gate;
 mod machine;
 mod run;
+mod since;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};

@@ -14,6 +14,9 @@ enum { IDS = 8192 };
 #ifndef ON_GET
 #define ON_GET
 #endif
+#ifndef ON_SET
+#define ON_SET
+#endif
 #ifndef ON_CREATE
 #define ON_CREATE
 #endif
@@ -35,6 +38,7 @@ static void *get(void *table, uint64_t id) {
 }
 
 static int set(void *table, uint64_t id, void *value) {
+    ON_SET;
     if (id < IDS) __atomic_store_n((void **)table + id, value, __ATOMIC_RELEASE);
     return id >= IDS;
 }

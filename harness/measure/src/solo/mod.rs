@@ -47,7 +47,7 @@ impl Solo<'_> {
     }
 
     /// Single-steps through one round. `None` on a processor that cannot.
-    pub(crate) fn executed(&self) -> Result<Option<Executed>, Fault> {
+    pub fn executed(&self) -> Result<Option<Executed>, Fault> {
         self.on_new_thread(|trial| {
             let mut outcome = Ok(0);
             let found = step::through(&mut || outcome = trial.run(0, 1));

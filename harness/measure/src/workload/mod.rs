@@ -126,7 +126,8 @@ impl Workload {
         }
     }
 
-    pub(crate) fn has(&self, axis: &Axis) -> bool {
+    /// Whether `axis` is among its own axes.
+    pub fn has(&self, axis: &Axis) -> bool {
         self.axes.iter().any(|ours| ours.name == axis.name)
     }
 }

@@ -120,3 +120,24 @@ fn impossible_input_is_refused() {
     assert_has(&Report::new(vec![shard(3, 2)]).unwrap_err().to_string(), "shard 3/2");
     assert_has(&report([samples::gate(), samples::gate()]).warnings()[0], "given twice");
 }
+
+#[test]
+fn history_marks_a_step_over_the_floor_and_not_one_of_the_machine() {
+    let day = |day: u32| {
+        let machine = if day < 5 { 1.0 } else { 1.5 };
+        let change = if day < 12 { 1.0 } else { 1.1 };
+        let cells = vec![
+            lookup("floor", tidbench_results::Origin::Floor, machine),
+            lookup("fixed", Bundled, 2.0 * machine),
+            lookup("segmented", Bundled, 3.0 * machine * change),
+            lookup("sharded", Bundled, 5.0 * machine * 1.01f64.powi(day as i32)),
+        ];
+        later(results("run", cells), day)
+    };
+    let files = Vec::from_iter((1..20).map(day));
+    let text = report(files.clone()).summary();
+    assert_has(&text, "segmented in lookup, over the floor, steps by +10.0% at commit bbb12.");
+    assert_has(&text, "sharded in lookup, over the floor, drifts by +19.6%");
+    assert_eq!(text.matches("over the floor,").count(), 2);
+    assert!(written(files)["history-ns-per-op.svg"].contains("segmented steps at bbb12"));
+}

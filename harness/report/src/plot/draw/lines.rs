@@ -70,6 +70,11 @@ impl Lines {
     }
 
     pub fn panel(&self) -> Panel {
+        self.marked_panel(&[])
+    }
+
+    /// With an upright line at each of `marks`, which are a strategy's look and a place along `x`.
+    pub fn marked_panel(&self, marks: &[(Look, f64)]) -> Panel {
         let strips = self.points().filter_map(|point| match point.outcome {
             Reading::GaveUp(status) => Some(status),
             Reading::Measured { .. } => None,
@@ -78,6 +83,10 @@ impl Lines {
         let foot = BOTTOM + LINE * strips.len() as i32;
         let mut panel = Panel::new(WIDTH, foot + 2 * LINE + GAP);
         panel.draw(None, |pen| self.frame(pen, &strips, foot));
+        for &(look, x) in marks {
+            let x = self.x.place(x, ACROSS);
+            panel.draw(Some(look), |pen| pen.line([(x, TOP), (x, BOTTOM)], look.colour, 1));
+        }
         // The first series is drawn last, on top.
         for (index, series) in self.series.iter().enumerate().rev() {
             panel.draw(Some(series.look), |pen| {
