@@ -1,6 +1,6 @@
 //! Following the calling thread instruction by instruction, with x86-64's trap flag.
 
-use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 use libc::{REG_EFL, REG_RIP, c_int, c_void, siginfo_t, ucontext_t};
 use std::arch::asm;
 use std::hash::{Hash, Hasher};
@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 const TRAP_FLAG: i64 = 1 << 8;
 /// This many cover a small table's whole round, and the start of a large one's. A step costs microseconds.
 const MOST_HASHED: usize = 100_000;
-/// The rest is room for padding and for the C library, so that they do not move the point where the digest ends.
+/// The rest is room for the C library, so that it does not move the point where the digest ends.
 const MOST_STEPS: usize = 3 * MOST_HASHED;
 const LONGEST_INSTRUCTION: usize = 15;
 
@@ -67,18 +67,15 @@ pub(super) fn through(work: &mut dyn FnMut()) -> Option<(u64, u64)> {
             let length = LONGEST_INSTRUCTION.min((mapping_of(address)?.end - address) as usize);
             // SAFETY: these bytes lie in one mapping of code.
             let bytes = unsafe { slice::from_raw_parts(address as *const u8, length) };
-            hashed += hash(&Decoder::new(64, bytes, DecoderOptions::NONE).decode(), &mut digest);
+            hashed += 1;
+            hash(&Decoder::new(64, bytes, DecoderOptions::NONE).decode(), &mut digest);
         }
     }
     Some((digest.finish(), in_libc))
 }
 
-/// Hashes what the instruction does, without the distances that the linker fills in. Padding is left
-/// out. Returns how many instructions that was.
-fn hash(instruction: &Instruction, digest: &mut impl Hasher) -> usize {
-    if instruction.mnemonic() == Mnemonic::Nop {
-        return 0;
-    }
+/// Hashes what the instruction does, without the distances that the linker fills in.
+fn hash(instruction: &Instruction, digest: &mut impl Hasher) {
     (instruction.mnemonic(), instruction.has_lock_prefix()).hash(digest);
     for operand in 0..instruction.op_count() {
         match instruction.op_kind(operand) {
@@ -99,5 +96,4 @@ fn hash(instruction: &Instruction, digest: &mut impl Hasher) -> usize {
             _ => instruction.try_immediate(operand).ok().hash(digest),
         }
     }
-    1
 }
