@@ -1,5 +1,6 @@
 //! The parent's side.
 
+use crate::ending::{last_words, outside_cause};
 use crate::interrupt::interrupted;
 use crate::machine::{memory_file, memory_limit, preloads_without_allocators, thread_limits};
 use crate::status_page::StatusPage;
@@ -9,18 +10,16 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{self, Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 /// How often a waiting parent looks at the child's progress and memory, and for Ctrl-C.
 const POLL: Duration = Duration::from_millis(50);
-
-/// How much of the end of a crashed child's output is quoted.
-const QUOTED_BYTES: u64 = 400;
 
 /// The log is held in memory, so it is emptied whenever it passes this size.
 const MOST_LOG_BYTES: u64 = 1 << 20;
@@ -60,6 +59,7 @@ pub struct Launcher {
     program: PathBuf,
     args: Vec<OsString>,
     env: Vec<(OsString, OsString)>,
+    fixed_addresses: bool,
 }
 
 impl Launcher {
@@ -69,6 +69,7 @@ impl Launcher {
             program: program.into(),
             args: args.into_iter().map(Into::into).collect(),
             env: Vec::new(),
+            fixed_addresses: false,
         }
     }
 
@@ -77,6 +78,11 @@ impl Launcher {
         let mut launcher = self.clone();
         launcher.env.push((name.into(), value.into()));
         launcher
+    }
+
+    /// The same, with the same addresses in every child, if the system allows that.
+    pub fn with_fixed_addresses(&self) -> Self {
+        Self { fixed_addresses: true, ..self.clone() }
     }
 
     /// The same, started by a tool such as valgrind, which gets `args` and then our command.
@@ -103,12 +109,16 @@ impl Launcher {
         command.stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(page);
         // In a group of its own, Ctrl-C does not reach it and look like a crash.
         command.process_group(0);
-        let before_exec = || {
+        let fixed_addresses = self.fixed_addresses;
+        let before_exec = move || {
             let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
             // SAFETY: plain system calls with valid arguments.
             unsafe {
                 libc::setrlimit(libc::RLIMIT_CORE, &no_core);
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                if fixed_addresses {
+                    libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+                }
             }
             Ok(())
         };
@@ -137,11 +147,21 @@ pub struct Child {
 impl Child {
     /// Sends a question and waits for the answer.
     pub fn ask<A: DeserializeOwned>(&mut self, question: &impl Serialize) -> Result<A, Failure> {
-        let mut answer = self.exchange(question);
+        self.ask_until(question, &AtomicBool::new(false))
+    }
+
+    /// The same, but it gives up with [`Failure::Interrupted`] once `stop` is set.
+    pub fn ask_until<A: DeserializeOwned>(
+        &mut self,
+        question: &impl Serialize,
+        stop: &AtomicBool,
+    ) -> Result<A, Failure> {
+        let mut answer = self.exchange(question, stop);
         if let Some(limit) = self.status.was_refused_memory().then(memory_limit).flatten()
             && !interrupted()
         {
-            let why = format!("ran out of memory under {limit}{}; raise that limit", self.step());
+            let why =
+                format!("ran out of memory under {limit}{}; raise that limit", self.status.step());
             answer = Err(Failure::Machine(why));
         }
         if answer.is_err() {
@@ -150,7 +170,11 @@ impl Child {
         answer
     }
 
-    fn exchange<A: DeserializeOwned>(&mut self, question: &impl Serialize) -> Result<A, Failure> {
+    fn exchange<A: DeserializeOwned>(
+        &mut self,
+        question: &impl Serialize,
+        stop: &AtomicBool,
+    ) -> Result<A, Failure> {
         let mut line = serde_json::to_vec(question).map_err(garbled)?;
         line.push(b'\n');
         if self.socket.get_ref().write_all(&line).is_err() {
@@ -159,7 +183,7 @@ impl Child {
         line.clear();
         // Counting polls, not reading a clock, keeps a suspended machine from looking like a hang.
         let mut stalled = Duration::ZERO;
-        while !interrupted() {
+        while !interrupted() && !stop.load(Relaxed) {
             match self.socket.read_until(b'\n', &mut line) {
                 Ok(_) if line.ends_with(b"\n") => {
                     return serde_json::from_slice(&line).map_err(garbled);
@@ -171,7 +195,7 @@ impl Child {
             if stalled >= self.limits.stall {
                 return Err(Failure::Hung(format!(
                     "made no progress for {stalled:?}{}",
-                    self.step()
+                    self.status.step()
                 )));
             }
             if self.log.metadata().is_ok_and(|log| log.blocks() * 512 > MOST_LOG_BYTES) {
@@ -181,7 +205,7 @@ impl Child {
                 let cap = self.limits.memory >> 20;
                 return Err(Failure::OutOfMemory(format!(
                     "took more than {cap} MiB{}",
-                    self.step()
+                    self.status.step()
                 )));
             }
         }
@@ -193,38 +217,13 @@ impl Child {
         Some(process.stat().ok()?.rss_bytes().get())
     }
 
-    fn step(&self) -> String {
-        let note = self.status.note();
-        if note.is_empty() { note } else { format!(" while {note}") }
-    }
-
     fn crash(&mut self) -> Failure {
         let exit = self.end();
-        let how = exit.map_or("an unknown status".into(), |exit| exit.to_string());
-        let cause = match exit.and_then(|exit| exit.signal()) {
-            Some(libc::SIGKILL) => Some("another process, such as the out-of-memory killer"),
-            Some(libc::SIGXCPU) => Some("the limit on processor time, ulimit -t"),
-            Some(libc::SIGXFSZ) => Some("the limit on file size, ulimit -f"),
-            _ => None,
-        };
-        if let Some(cause) = cause {
-            return Failure::Machine(format!("was ended{} by {cause}", self.step()));
+        if let Some(cause) = exit.and_then(outside_cause) {
+            return Failure::Machine(format!("was ended{} by {cause}", self.status.step()));
         }
-        let length = self.log.metadata().map_or(0, |log| log.len());
-        let mut tail = vec![0; length.min(QUOTED_BYTES) as usize];
-        let _ = self.log.read_exact_at(&mut tail, length.saturating_sub(QUOTED_BYTES));
-        let tail = String::from_utf8_lossy(&tail).replace('\0', "");
-        let words: Vec<_> = tail
-            .lines()
-            .filter(|line| !line.starts_with("note: run with"))
-            .flat_map(str::split_whitespace)
-            .collect();
-        let said = if words.is_empty() {
-            String::new()
-        } else {
-            format!("; it said: {}", words.join(" "))
-        };
-        Failure::Crashed(format!("ended with {how}{}{said}", self.step()))
+        let how = exit.map_or("an unknown status".into(), |exit| exit.to_string());
+        Failure::Crashed(format!("ended with {how}{}{}", self.status.step(), last_words(&self.log)))
     }
 
     /// Ends the child and whatever it forked.

@@ -60,6 +60,11 @@ pub fn doing(step: fmt::Arguments<'_>) {
     }
 }
 
+/// The words that [`doing`] last left, as " while ...", or nothing if there are none.
+pub fn current_step() -> String {
+    STATUS.get().map(StatusPage::step).unwrap_or_default()
+}
+
 /// Tells the parent that [`crate::memory_limit`] has made a request for memory fail, so that whatever
 /// happens next is not held against the table. Safe inside `malloc`.
 pub fn memory_refused() {

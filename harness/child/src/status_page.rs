@@ -61,11 +61,13 @@ impl StatusPage {
         self.page().note_len.store(writer.len, Relaxed);
     }
 
-    pub(crate) fn note(&self) -> String {
+    /// The note as " while ...", or nothing if it is empty.
+    pub(crate) fn step(&self) -> String {
         let page = self.page();
         let bytes =
             page.note.iter().take(page.note_len.load(Relaxed)).map(|byte| byte.load(Relaxed));
-        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+        let note = String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned();
+        if note.is_empty() { note } else { format!(" while {note}") }
     }
 }
 

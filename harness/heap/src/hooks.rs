@@ -1,18 +1,13 @@
 //! The wrappers round glibc's allocator.
 
+use crate::glibc::{
+    self, __libc_calloc, __libc_free, __libc_malloc, __libc_memalign, __libc_realloc,
+};
 use crate::{misuse, pages};
 use libc::{c_int, c_void, off_t};
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU64, Ordering::Relaxed};
-
-unsafe extern "C" {
-    safe fn __libc_malloc(bytes: usize) -> *mut c_void;
-    safe fn __libc_calloc(count: usize, size: usize) -> *mut c_void;
-    safe fn __libc_memalign(align: usize, bytes: usize) -> *mut c_void;
-    fn __libc_realloc(block: *mut c_void, bytes: usize) -> *mut c_void;
-    pub(crate) fn __libc_free(block: *mut c_void);
-}
 
 const METERING: u8 = 1;
 const QUARANTINING: u8 = 2;
@@ -32,6 +27,7 @@ fn mode_has(flag: u8) -> bool {
 }
 
 pub(crate) fn start_metering() {
+    glibc::prepare();
     MODE.fetch_or(METERING, Relaxed);
 }
 
@@ -85,6 +81,7 @@ fn with_counting<R>(counting: bool, work: impl FnOnce() -> R) -> R {
 /// nonsense, and `realloc` moves. So a use after free, a missing `memset` or an index just past the end
 /// reads nonsense every time. Blocks above 4 MiB only get the guard.
 pub fn quarantine(on: bool) {
+    glibc::prepare();
     match on {
         true => MODE.fetch_or(QUARANTINING, Relaxed),
         false => MODE.fetch_and(!QUARANTINING, Relaxed),
@@ -103,7 +100,7 @@ fn mark(block: *mut c_void) -> usize {
 /// `block` is a live block, and so at least as large as a trailer.
 unsafe fn trailer(block: *mut c_void) -> *mut Trailer {
     // SAFETY: as the caller promises. Usable sizes are whole words.
-    unsafe { block.byte_add(libc::malloc_usable_size(block) - size_of::<Trailer>()).cast() }
+    unsafe { block.byte_add(glibc::usable_size(block) - size_of::<Trailer>()).cast() }
 }
 
 /// Asks `real` for `bytes`, of which it clears the first `zeroed`.
@@ -157,6 +154,34 @@ extern "C" fn aligned_alloc(align: usize, bytes: usize) -> *mut c_void {
     memalign(align, bytes)
 }
 
+fn page_bytes() -> usize {
+    // SAFETY: a plain call.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn valloc(bytes: usize) -> *mut c_void {
+    memalign(page_bytes(), bytes)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn pvalloc(bytes: usize) -> *mut c_void {
+    valloc(bytes.checked_next_multiple_of(page_bytes()).unwrap_or(usize::MAX))
+}
+
+/// A counted block has only the bytes that were asked for, so that its user stays off the trailer.
+/// Under quarantine a block's guard counts as usable, as nothing is kept there.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn malloc_usable_size(block: *mut c_void) -> usize {
+    // SAFETY: `block` is null or live, as for the real one.
+    unsafe {
+        match (mode_has(METERING) && !block.is_null()).then(|| trailer(block).read()) {
+            Some([found, bytes]) if found == mark(block) => bytes,
+            _ => glibc::usable_size(block),
+        }
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn posix_memalign(
     block: &mut std::mem::MaybeUninit<*mut c_void>,
@@ -177,7 +202,7 @@ unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
         if !mode_has(METERING | QUARANTINING) {
             return real(bytes);
         }
-        if !mode_has(METERING) && misuse::is_too_large(libc::malloc_usable_size(old)) {
+        if !mode_has(METERING) && misuse::is_too_large(glibc::usable_size(old)) {
             return misuse::allocate(bytes, bytes, real);
         }
         let new = malloc(bytes);
@@ -185,7 +210,7 @@ unsafe extern "C" fn realloc(old: *mut c_void, bytes: usize) -> *mut c_void {
             ptr::copy_nonoverlapping(
                 old.cast::<u8>(),
                 new.cast(),
-                bytes.min(libc::malloc_usable_size(old)),
+                bytes.min(glibc::usable_size(old)),
             );
             free(old);
         }

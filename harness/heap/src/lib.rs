@@ -11,6 +11,7 @@
 //!
 //! The same wrappers can put memory under [`quarantine`], to show its misuse.
 
+mod glibc;
 mod hooks;
 mod misuse;
 mod pages;
@@ -18,7 +19,9 @@ mod pages;
 use std::io;
 
 pub use hooks::{calls, count, ignore, quarantine, report_refusals};
-pub use misuse::{Activity, FREED, UNWRITTEN, WriteAfterFree, activity, release_quarantined};
+pub use misuse::{
+    Activity, FREED, UNWRITTEN, WriteAfterFree, activity, is_last_held, release_quarantined,
+};
 
 /// What a meter has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

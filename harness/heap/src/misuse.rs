@@ -1,6 +1,6 @@
 //! Makes misuse of `malloc`'s memory show every time, not by luck.
 
-use crate::hooks::__libc_free;
+use crate::glibc::{self, __libc_free};
 use libc::c_void;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::AcqRel, Ordering::Relaxed};
@@ -63,7 +63,7 @@ fn as_a_call<R>(work: impl FnOnce() -> R) -> R {
 /// `block` is live, and nobody else uses it.
 unsafe fn contents<'a>(block: *mut c_void) -> &'a mut [u8] {
     // SAFETY: as the caller promises.
-    unsafe { slice::from_raw_parts_mut(block.cast(), libc::malloc_usable_size(block)) }
+    unsafe { slice::from_raw_parts_mut(block.cast(), glibc::usable_size(block)) }
 }
 
 pub(crate) fn is_too_large(bytes: usize) -> bool {
@@ -116,6 +116,13 @@ pub(crate) unsafe fn hold(block: *mut c_void) {
 
 fn held() -> &'static [AtomicPtr<c_void>] {
     &HELD[..HELD_BLOCKS.load(Relaxed).min(MOST_HELD_BLOCKS)]
+}
+
+/// The size of `block`, if it is the last that was freed and quarantine is holding it back.
+pub fn is_last_held(block: usize) -> Option<usize> {
+    let last = held().last()?.load(Relaxed);
+    // SAFETY: a held block is still allocated.
+    (block != 0 && last.addr() == block).then(|| unsafe { glibc::usable_size(last) })
 }
 
 fn is_poison(bytes: &[u8]) -> bool {

@@ -66,6 +66,20 @@ fn main() {
         "a stack does not count"
     );
 
+    unsafe extern "C" {
+        safe fn valloc(bytes: usize) -> *mut libc::c_void;
+        safe fn pvalloc(bytes: usize) -> *mut libc::c_void;
+    }
+    assert_eq!(taken(meter, || black_box(valloc(100))), (100, 1));
+    assert_eq!(taken(meter, || black_box(pvalloc(100))), (PAGE as u64, 1));
+    // SAFETY: a block may be used up to its usable size.
+    let filled_and_freed = || unsafe {
+        let block = black_box(libc::malloc(20));
+        block.write_bytes(1, libc::malloc_usable_size(block));
+        libc::free(black_box(block));
+    };
+    assert_eq!(taken(meter, filled_and_freed), (0, 1), "the usable size leaves out the trailer");
+
     quarantine(true);
     let freed = black_box(Box::into_raw(Box::new([0u64; 8])));
     // SAFETY: under quarantine a freed block stays allocated.
