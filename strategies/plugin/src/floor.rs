@@ -1,8 +1,7 @@
 //! The least that a plug-in can cost: a ready array behind the same indirect calls.
 
-use crate::raw::{Calls, Visit};
-use crate::store::Writers;
-use crate::{PluginStore, RawTable};
+use crate::raw::{Calls, RawTable, Visit};
+use crate::store::{PluginStore, Writers};
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::sync::atomic::AtomicPtr;

@@ -1,18 +1,23 @@
 //! Opening a library and checking its function table.
 
-use crate::Plugin;
+use crate::loaded::{Flags, Plugin};
 use crate::raw::{Calls, Destroy, Each, Get, Own, Set};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::error::Error;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use tidstore::subject::About;
 
 /// `TIDBENCH_ABI`.
-const ABI: u32 = 1;
+const ABI: u32 = 2;
 
-/// `tidbench_table`.
+/// The bits of `flags`.
+const SINGLETON: u32 = 1;
+const VISITS_OWN: u32 = 2;
+const INHERITS: u32 = 4;
+
+/// `tidbench_table`, as far as ABI 1 has it.
 #[repr(C)]
 struct Exported {
     abi: u32,
@@ -23,6 +28,14 @@ struct Exported {
     set: Option<Set>,
     each: Option<Each>,
     own: Option<Own>,
+}
+
+/// The members that follow those from ABI 2 on.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Additions {
+    flags: u32,
+    become_internal: Option<unsafe extern "C" fn()>,
 }
 
 /// A plug-in that cannot be used.
@@ -57,13 +70,18 @@ pub enum Problem {
     #[error("tidbench_plugin() returned NULL; return the address of a static tidbench_table")]
     NullTable,
     /// It was built for another header.
-    #[error("it has ABI {0}, not {ABI}; rebuild it with this tidbench.h and .abi = TIDBENCH_ABI")]
+    #[error(
+        "it has ABI {0}, not 1 to {ABI}; rebuild it with this tidbench.h and .abi = TIDBENCH_ABI"
+    )]
     Abi(u32),
     /// A function that every table needs is null.
     #[error("its `{0}` is NULL; every table needs `create` and `destroy`")]
     NoLifetime(&'static str),
     /// A function for access is null.
-    #[error("its `{0}` is NULL; give all of `get`, `set` and `each`, or none of them and `own`")]
+    #[error(
+        "its `{0}` is NULL; give all of `get`, `set` and `each`, or `own` alone, or `own` and `each` \
+         with the flag TIDBENCH_VISITS_OWN"
+    )]
     NoAccess(&'static str),
 }
 
@@ -92,15 +110,19 @@ fn open(path: &Path) -> Result<Plugin, Problem> {
         entry.map_err(|_| Problem::NoSymbol)?()
     };
     // SAFETY: every version of the table starts with its ABI number, which vouches for the rest.
-    let exported = unsafe {
+    let (exported, additions) = unsafe {
         match exported.cast::<u32>().as_ref() {
             None => return Err(Problem::NullTable),
-            Some(&ABI) => &*exported,
+            Some(1) => (&*exported, Additions::default()),
+            Some(&ABI) => (&*exported, exported.add(1).cast::<Additions>().read()),
             Some(&other) => return Err(Problem::Abi(other)),
         }
     };
     let create = exported.create.ok_or(Problem::NoLifetime("create"))?;
-    let calls = exported.calls()?;
+    let has = |flag| additions.flags & flag != 0;
+    let flags =
+        Flags { singleton: has(SINGLETON), visits_own: has(VISITS_OWN), inherits: has(INHERITS) };
+    let calls = exported.calls(flags)?;
     let by_id = exported.get.is_some();
     let about = About {
         by_id,
@@ -110,14 +132,32 @@ fn open(path: &Path) -> Result<Plugin, Problem> {
         reentrant: false,
         ..About::new(&exported.name(path), "a C or C++ table, loaded as a plug-in")
     };
-    Ok(Plugin { about, create, calls, writers: Default::default() })
+    let path =
+        CString::new(file.into_os_string().into_encoded_bytes()).expect("it is the path of a file");
+    let library = (path, ManuallyDrop::into_inner(library).into_raw().expose_provenance());
+    let become_internal = additions.become_internal;
+    Ok(Plugin {
+        about,
+        flags,
+        create,
+        become_internal,
+        calls,
+        writers: Default::default(),
+        library,
+    })
 }
 
 impl Exported {
-    fn calls(&self) -> Result<Calls, Problem> {
+    fn calls(&self, flags: Flags) -> Result<Calls, Problem> {
         let destroy = self.destroy.ok_or(Problem::NoLifetime("destroy"))?;
-        if let (None, None, None, Some(own)) = (self.get, self.set, self.each, self.own) {
-            return Ok(Calls::own_only(own, destroy));
+        if let (None, None, Some(own)) = (self.get, self.set, self.own) {
+            let calls = Calls::own_only(own, destroy);
+            return match (self.each, flags.visits_own) {
+                (None, false) => Ok(calls),
+                (Some(each), true) => Ok(Calls { each, ..calls }),
+                (Some(_), false) => Err(Problem::NoAccess("get")),
+                (None, true) => Err(Problem::NoAccess("each")),
+            };
         }
         Ok(Calls {
             get: self.get.ok_or(Problem::NoAccess("get"))?,

@@ -1,7 +1,7 @@
 //! Owned values on top of a plug-in's table.
 
-use crate::RawTable;
 use crate::own::OwnValues;
+use crate::raw::RawTable;
 use crate::value::{self, CONTENDED, PACKED};
 use std::array;
 use std::marker::PhantomData;

@@ -53,7 +53,7 @@ fn each_way_of_failing_to_load_names_its_cause() {
         ("-DEDIT=undefined()", "undefined symbol: undefined"),
         (LARGE_STATIC_TLS, "optional_static_tls"),
         ("-DEDIT=return 0", "returned NULL"),
-        ("-DEDIT=t.abi = 2", "ABI 2, not 1"),
+        ("-DEDIT=t.abi = 3", "ABI 3, not 1 to 2"),
         ("-DEDIT=t.destroy = 0", "`destroy` is NULL"),
         ("-DEDIT=t.each = 0", "`each` is NULL"),
         ("-DEDIT=t.get = 0, t.set = 0, t.each = 0, t.own = 0", "`get` is NULL"),
