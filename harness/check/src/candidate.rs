@@ -1,72 +1,84 @@
 //! A kind of table to check, whatever its type.
 
-use crate::table::{Access, Raw, Stored};
+use crate::claims::Claims;
+use crate::table::{Calls, Factory, Purpose, StoreCalls};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::sync::Arc;
 use tidbench_results::Origin;
-use tidstore::subject::{About, Subject};
-use tidstore_plugin::Plugin;
+use tidstore::subject::Subject;
 
 /// Only a floor looks at the number of ids that a table is made for.
 const IDS: usize = 1 << 16;
 
-/// What a table is made for.
-#[derive(Clone, Copy)]
-pub(crate) enum Purpose {
-    ById,
-    OwnSlots,
+/// Where a C or C++ table is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct PluginFiles {
+    /// A path need not be valid text, as JSON must be.
+    pub(crate) library: std::ffi::OsString,
+    /// The path that the user gave, which is that of the source if the library was compiled from one.
+    pub(crate) given: std::ffi::OsString,
 }
 
-/// How a candidate is called, and so whose rules apply.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Interface {
-    /// `tidstore::subject::Store`: a value is never overwritten, and nothing may race its removal.
-    Store,
-    /// `tidbench.h`: writes overwrite, and may race any read.
-    Header,
+#[derive(Clone)]
+pub(crate) enum Implementation {
+    Rust(Claims, Factory),
+    Plugin(PluginFiles),
 }
 
 /// A kind of table to check.
 #[derive(Clone)]
 pub struct Candidate {
-    pub(crate) about: About,
-    pub(crate) origin: Origin,
-    pub(crate) interface: Interface,
-    pub(crate) make: Arc<dyn Fn(Purpose) -> Box<dyn Access> + Send + Sync>,
+    name: String,
+    origin: Origin,
+    pub(crate) implementation: Implementation,
 }
 
 impl Candidate {
     /// A Rust table. For a C or C++ one, [`Candidate::plugin`] finds more.
     pub fn new(subject: impl Subject, origin: Origin) -> Self {
         let about = subject.about();
-        let fills_gaps = about.fills_gaps;
-        let make = move |purpose| -> Box<dyn Access> {
+        let claims = Claims::of_rust_table(&about);
+        let make = move |purpose| -> Box<dyn Calls> {
             match purpose {
-                Purpose::ById => Box::new(Stored::new(subject.store(IDS), fills_gaps)),
-                Purpose::OwnSlots => Box::new(Stored::new(subject.own_store(IDS), fills_gaps)),
+                Purpose::ById => Box::new(StoreCalls::new(subject.store(IDS), claims.fills_gaps)),
+                Purpose::OwnSlots => {
+                    Box::new(StoreCalls::new(subject.own_store(IDS), claims.fills_gaps))
+                }
             }
         };
-        Self { about, origin, interface: Interface::Store, make: Arc::new(make) }
+        Self {
+            name: about.name,
+            origin,
+            implementation: Implementation::Rust(claims, Arc::new(make)),
+        }
     }
 
-    /// A C or C++ table, called directly in every way that its header allows.
-    pub fn plugin(plugin: Plugin) -> Self {
-        let about = plugin.about();
+    /// A C or C++ table, which only child processes load. `given` is the path that the user gave:
+    /// that of the `library`, or of the source that it was compiled from.
+    pub fn plugin(name: &str, library: impl Into<PathBuf>, given: impl Into<PathBuf>) -> Self {
+        let files = PluginFiles { library: library.into().into(), given: given.into().into() };
         Self {
-            // There is no initialiser to race, and `each` need not show own slots.
-            about: About { visit: about.by_id, racing_creation: false, ..about },
+            name: name.into(),
             origin: Origin::Plugin,
-            interface: Interface::Header,
-            make: Arc::new(move |_| Box::new(Raw(plugin.raw_table()))),
+            implementation: Implementation::Plugin(files),
         }
     }
 
     /// Its name in commands and results.
     pub fn name(&self) -> &str {
-        &self.about.name
+        &self.name
     }
 
     /// Where it comes from.
     pub fn origin(&self) -> Origin {
         self.origin
+    }
+
+    pub(crate) fn plugin_files(&self) -> Option<&PluginFiles> {
+        match &self.implementation {
+            Implementation::Plugin(files) => Some(files),
+            Implementation::Rust(..) => None,
+        }
     }
 }

@@ -1,24 +1,33 @@
 //! The child's side: one hazard on one candidate.
 
-use crate::finding::{Finding, Outcome};
-use crate::hazard::Heap;
-use crate::probe::{Probe, audit_freed_memory};
-use crate::table::Mark;
-use crate::{Candidate, hazards, race};
+use crate::candidate::{Candidate, Implementation, PluginFiles};
+use crate::context::{Context, Effort, audit_freed_memory};
+use crate::finding::{Explanation, Finding, Outcome};
+use crate::hazard::{Hazard, Heap, Method};
+use crate::hazards::hazards;
+use crate::{race, stacks, watchdog};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 use std::{io, panic, process, thread};
 use tidbench_heap::{Meter, quarantine};
 use tidbench_results::Origin;
 use tidstore::Id;
 
 #[derive(Serialize, Deserialize)]
+pub(crate) enum Subject {
+    /// A Rust table that the child has too.
+    Known(String, Origin),
+    Plugin(PluginFiles),
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Question {
-    pub(crate) candidate: (String, Origin),
+    pub(crate) subject: Subject,
     pub(crate) hazard: String,
-    pub(crate) seed: u64,
-    pub(crate) time_cap: Duration,
+    pub(crate) effort: Effort,
+    /// The file for backtraces.
+    pub(crate) stacks: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -27,55 +36,71 @@ pub(crate) struct Passed {
     pub(crate) smallest_refused: Option<Id>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) outcome: Outcome<Passed>,
+    pub(crate) explanation: Option<Explanation>,
+}
+
 /// As much as a C program's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Answers [`crate::run`], in a process that its launcher started and that has no second thread yet.
+/// Answers [`crate::run`], in a process that its launcher started, that has loaded no plug-in, and that
+/// has no second thread yet. `candidates` are the Rust tables that it may be asked about.
 pub fn serve(candidates: &[Candidate]) -> io::Result<()> {
-    tidbench_child::serve(|question| answer(candidates, question))
+    tidbench_child::serve(|question| {
+        answer(candidates, question)
+            .unwrap_or_else(|finding| Answer { outcome: Err(finding), explanation: None })
+    })
 }
 
-fn answer(candidates: &[Candidate], question: Question) -> Outcome<Passed> {
-    let (name, origin) = question.candidate;
-    let candidate = candidates.iter().find(|known| known.name() == name && known.origin == origin);
-    let candidate = candidate.expect("the child builds the same candidates as its parent");
+fn answer(candidates: &[Candidate], question: Question) -> Outcome<Answer> {
+    let implementation = match question.subject {
+        Subject::Plugin(files) => Implementation::Plugin(files),
+        Subject::Known(name, origin) => {
+            let known =
+                candidates.iter().find(|known| known.name() == name && known.origin() == origin);
+            known
+                .expect("the child builds the same candidates as its parent")
+                .implementation
+                .clone()
+        }
+    };
     let hazard = hazards().iter().find(|known| known.name == question.hazard);
     let hazard = hazard.expect("the child is the same program as its parent");
 
-    race::explain_crashes();
+    stacks::start(&question.stacks)?;
     // Unwinding would leave other threads waiting, and a crash would pass for a hang.
     panic::set_hook(Box::new(|panic| {
         eprintln!("{panic}");
         process::abort()
     }));
-    let meter = (hazard.heap == Heap::Metered).then(Meter::start).transpose()?;
-    quarantine(hazard.heap == Heap::Quarantined);
     let (conclusion, concluded) = mpsc::channel();
-    let probe = Arc::new(Probe::new(candidate.clone(), question.seed, meter, conclusion));
-    let shared = Arc::clone(&probe);
-    thread::Builder::new().name(hazard.name.into()).stack_size(STACK_BYTES).spawn(move || {
-        let outcome = (hazard.run)(&shared);
-        shared.conclude(outcome.and_then(|evidence| audit_freed_memory().map(|()| evidence)));
-    })?;
-
-    let too_slow = |_| {
-        Finding::Unjudged(format!(
-            "the table was still at work after {:?}, the most that a hazard gets",
-            question.time_cap
-        ))
+    let context = Arc::new(Context::new(implementation, question.effort, conclusion)?);
+    let evidence = match hazard.method {
+        Method::Search(plan) => race::search(&context, plan),
+        Method::Sanitize(sanitizer, patterns) => race::sanitize(&context, sanitizer, patterns),
+        Method::Calls(run) => start(&context, hazard, run).and_then(|()| {
+            let evidence = watchdog::watch(&context, &concluded, hazard.longest_call)?;
+            if context.answers.has_accepted() {
+                Ok(evidence)
+            } else {
+                Err(Finding::refuses_everything())
+            }
+        }),
     };
-    let mut evidence = concluded.recv_timeout(question.time_cap).map_err(too_slow)??;
-    if !probe.answers.has_accepted() && !accepts_any_id(&probe) {
-        return Err(Finding::Unjudged("the table refused every id".into()));
-    }
-    if probe.was_cut_short() {
-        evidence += "; time ran out before the rest";
-    }
-    Ok(Passed { evidence, smallest_refused: probe.answers.smallest_refused() })
+    let smallest_refused = context.answers.smallest_refused();
+    let outcome = evidence.map(|evidence| Passed { evidence, smallest_refused });
+    Ok(Answer { outcome, explanation: context.take_explanation() })
 }
 
-/// A hazard may use only ids that a working table refuses.
-fn accepts_any_id(probe: &Probe) -> bool {
-    let accepts = |id| probe.table().set(id, Mark::nth(0)).is_some();
-    probe.about().by_id && (0..16).any(|power| accepts((1 << power) - 1))
+fn start(context: &Arc<Context>, hazard: &Hazard, run: fn(&Context) -> Outcome<String>) -> Outcome {
+    *context.meter() = (hazard.heap == Heap::Metered).then(Meter::start).transpose()?;
+    quarantine(hazard.heap == Heap::Quarantined);
+    let context = Arc::clone(context);
+    thread::Builder::new().name(hazard.name.into()).stack_size(STACK_BYTES).spawn(move || {
+        let outcome = run(&context);
+        context.conclude(outcome.and_then(|evidence| audit_freed_memory().map(|()| evidence)));
+    })?;
+    Ok(())
 }

@@ -1,14 +1,20 @@
 //! The ways in which a hazard can end, other than with a pass.
 
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 use std::{fmt, io};
 
-/// Why a table did not pass a hazard.
+/// The end of every message about a new thread that found an earlier one's value. Several hazards
+/// meet that fault, and are told to have one cause by these words.
+pub(crate) const WHICH_HAD_EXITED: &str = "which had exited";
+
+/// Why a table did not pass a hazard. The first three are faults, even if it asks about a property.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Finding {
-    /// It gave a wrong answer. That is a fault, even if the hazard asks about a property.
     Wrong(String),
-    /// It lacks the property that the hazard asks about.
+    Crashed(String),
+    Hung(String),
+    /// The table lacks the property that the hazard asks about.
     Lacks(String),
     /// The hazard does not apply to this table.
     Unsupported(String),
@@ -18,21 +24,44 @@ pub(crate) enum Finding {
 
 pub(crate) type Outcome<T = ()> = Result<T, Finding>;
 
+/// More about a finding than fits in a sentence.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Explanation {
+    /// An interleaving, a backtrace or a sanitizer's report.
+    pub(crate) text: String,
+    /// Words that other findings with the same cause will have too.
+    pub(crate) cause: Option<String>,
+}
+
 impl Finding {
-    /// Adds the circumstances of a wrong answer.
-    pub(crate) fn when(self, circumstances: impl fmt::Display) -> Self {
-        match self {
-            Self::Wrong(what) => Self::Wrong(format!("{what}, {circumstances}")),
-            Self::Lacks(what) => Self::Lacks(format!("{what}, {circumstances}")),
-            other => other,
-        }
+    pub(crate) fn refuses_everything() -> Self {
+        Self::Unjudged("the table refused every id".into())
     }
 
-    /// For a call that `tidbench.h` does not provide for, such as one from a signal handler. If that
+    pub(crate) fn out_of_time(cap: Duration) -> Self {
+        Self::Unjudged(format!(
+            "the table was still at work after {cap:?}, the most that a hazard gets"
+        ))
+    }
+
+    /// Adds the circumstances in which the table failed.
+    pub(crate) fn when(mut self, circumstances: impl fmt::Display) -> Self {
+        if let Self::Wrong(what) | Self::Crashed(what) | Self::Hung(what) | Self::Lacks(what) =
+            &mut self
+        {
+            *what = match what.split_once("; it said: ") {
+                Some((how, said)) => format!("{how}, {circumstances}; it said: {said}"),
+                None => format!("{what}, {circumstances}"),
+            };
+        }
+        self
+    }
+
+    /// For a use that `tidbench.h` does not provide for, such as a call from a signal handler. If that
     /// goes wrong, the table only lacks a property.
     pub(crate) fn outside_the_contract(self) -> Self {
         match self {
-            Self::Wrong(what) => Self::Lacks(what),
+            Self::Wrong(what) | Self::Crashed(what) | Self::Hung(what) => Self::Lacks(what),
             other => other,
         }
     }

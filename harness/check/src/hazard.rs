@@ -1,11 +1,13 @@
 //! What a hazard is.
 
+use crate::context::Context;
 use crate::finding::Outcome;
-use crate::probe::Probe;
+use crate::race::{Pattern, Plan, Sanitizer};
+use std::fmt;
+use std::time::Duration;
 use tidbench_results::HazardKind;
 
 /// One question about a table.
-#[derive(Debug)]
 pub struct Hazard {
     /// The name in commands and results.
     pub name: &'static str,
@@ -13,14 +15,30 @@ pub struct Hazard {
     pub kind: HazardKind,
     /// The fault or the property, in a line.
     pub about: &'static str,
+    pub(crate) method: Method,
     pub(crate) heap: Heap,
-    pub(crate) run: Run,
+    /// A call to the table that sleeps or computes for longer than this is hung.
+    pub(crate) longest_call: Duration,
 }
 
-/// Runs in the child, and says what the table came through.
-type Run = fn(&Probe) -> Outcome<String>;
+impl fmt::Debug for Hazard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
 
-/// How `malloc` behaves during a hazard.
+/// How the child process puts the question.
+#[derive(Clone, Copy)]
+pub(crate) enum Method {
+    /// A function that calls the table, and says what the table came through.
+    Calls(fn(&Context) -> Outcome<String>),
+    /// A search of the schedules of generated scenarios.
+    Search(&'static Plan),
+    /// Generated scenarios under one of the compiler's sanitizers.
+    Sanitize(Sanitizer, &'static [Pattern]),
+}
+
+/// How `malloc` behaves during [`Method::Calls`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Heap {
     Quarantined,
@@ -29,15 +47,31 @@ pub(crate) enum Heap {
 }
 
 impl Hazard {
-    pub(crate) const fn fault(name: &'static str, about: &'static str, run: Run) -> Self {
-        Self { name, kind: HazardKind::Fault, about, heap: Heap::Quarantined, run }
+    pub(crate) const fn fault(name: &'static str, about: &'static str, method: Method) -> Self {
+        Self {
+            name,
+            kind: HazardKind::Fault,
+            about,
+            method,
+            heap: Heap::Quarantined,
+            longest_call: Duration::from_secs(2),
+        }
     }
 
-    pub(crate) const fn property(name: &'static str, about: &'static str, run: Run) -> Self {
-        Self { kind: HazardKind::Property, ..Self::fault(name, about, run) }
+    pub(crate) const fn property(name: &'static str, about: &'static str, method: Method) -> Self {
+        Self { kind: HazardKind::Property, ..Self::fault(name, about, method) }
     }
 
     pub(crate) const fn on(self, heap: Heap) -> Self {
         Self { heap, ..self }
+    }
+
+    /// For tables so large that one call may rightly take seconds.
+    pub(crate) const fn with_slow_calls(self) -> Self {
+        Self { longest_call: Duration::from_secs(15), ..self }
+    }
+
+    pub(crate) fn is_search(&self) -> bool {
+        matches!(self.method, Method::Search(_))
     }
 }

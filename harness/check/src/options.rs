@@ -1,13 +1,17 @@
 //! What the user asked to be checked.
 
-use crate::candidate::Interface;
-use crate::{Candidate, Hazard, hazards};
+use crate::candidate::Candidate;
+use crate::hazard::Hazard;
+use crate::hazards::hazards;
 use itertools::Itertools;
 use std::time::Duration;
 use tidbench_results::HazardKind;
 use tidbench_results::names::{UnknownName, find};
 
 const TIME_CAP: Duration = Duration::from_secs(120);
+
+/// The [`Options::effort`] of a short check, such as the gate makes.
+pub const QUICK_EFFORT: f64 = 0.2;
 
 /// Which hazards to run, and how to judge them.
 #[derive(Clone, Debug)]
@@ -20,12 +24,16 @@ pub struct Options {
     pub required: Vec<&'static Hazard>,
     /// Hazards to leave out, unless they are required.
     pub skip: Vec<&'static Hazard>,
+    /// Multiplies the work of each search, and the time that is spent past the required sizes.
+    pub effort: f64,
+    /// The searches go on until this much time has been shared out between them.
+    pub search_time: Duration,
+    /// The check ends at its first fault.
+    pub fail_fast: bool,
     /// How long a hazard may go on before it ends as not judged.
     pub time_cap: Duration,
     /// The program that repeat commands start with.
     pub program: String,
-    /// What else a repeat command needs to find a plug-in, such as `--plugin` and its path.
-    pub plugin_words: Vec<String>,
 }
 
 impl Options {
@@ -48,9 +56,11 @@ impl Options {
             },
             required: required.iter().map(property).try_collect()?,
             skip: Vec::new(),
+            effort: 1.0,
+            search_time: Duration::ZERO,
+            fail_fast: false,
             time_cap: TIME_CAP,
             program: "tidbench".into(),
-            plugin_words: Vec::new(),
         })
     }
 
@@ -75,15 +85,20 @@ impl Options {
     }
 
     pub(crate) fn repeat(&self, candidate: &Candidate, hazard: &Hazard) -> Option<String> {
+        let plugin = candidate.plugin_files().map(|files| files.given.to_string_lossy());
         let mut words = vec![self.program.as_str(), "check"];
-        match candidate.interface {
-            Interface::Header => words.extend(self.plugin_words.iter().map(String::as_str)),
-            Interface::Store => words.extend(["--strategy", candidate.name()]),
-        }
+        words.extend(
+            plugin.as_ref().map_or(["--strategy", candidate.name()], |path| ["--plugin", path]),
+        );
         let seed = self.seed.to_string();
         words.extend(["--hazard", hazard.name, "--seed", &seed]);
         if self.requires(hazard) {
             words.extend(["--require", hazard.name]);
+        }
+        // A search that runs alone has all the time, and takes the same steps until it fails.
+        let search_time = format!("{}s", self.search_time.as_secs() + 1);
+        if !self.search_time.is_zero() {
+            words.extend(["--for", &search_time]);
         }
         shlex::try_join(words).ok()
     }

@@ -16,6 +16,7 @@
 
 mod advice;
 mod command;
+mod compiled;
 mod draft;
 mod exit;
 mod options;
@@ -34,5 +35,7 @@ use std::process::ExitCode;
 /// Runs the command line on the tables that `registry` gives. Child processes run it again, so it
 /// must be all that `main` does.
 pub fn main(registry: fn() -> Registry) -> ExitCode {
-    exit::conclude(command::Cli::parse().command.run(registry))
+    let result = command::Cli::parse().command.run(registry);
+    compiled::remove_all();
+    exit::conclude(result)
 }

@@ -16,8 +16,8 @@ pub(crate) struct Out {
 
 #[derive(clap::Args, Clone, Default)]
 pub(crate) struct Plugins {
-    /// A C or C++ table behind tidbench.h; may be repeated
-    #[arg(long = "plugin", value_name = "LIB.so")]
+    /// A C or C++ table behind tidbench.h, as a library or one source file; may be repeated
+    #[arg(long = "plugin", value_name = "FILE")]
     pub(crate) paths: Vec<PathBuf>,
 }
 

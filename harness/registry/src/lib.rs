@@ -68,7 +68,7 @@ impl Registry {
         self.0.into_iter().map(|entry| entry.contender).collect()
     }
 
-    /// Everything that can be checked.
+    /// The Rust tables that can be checked. `check` loads plug-ins by itself.
     pub fn candidates(self) -> Vec<Candidate> {
         self.0.into_iter().filter_map(|entry| entry.candidate).collect()
     }
@@ -82,9 +82,9 @@ impl Registry {
     ) -> Result<Self, LoadError> {
         for path in paths {
             let plugin = Plugin::load(path)?;
-            let mut contender = Contender::new::<Plugin>(plugin.clone(), Origin::Plugin);
+            let mut contender = Contender::new::<Plugin>(plugin, Origin::Plugin);
             name.inspect(|name| contender.rename(name));
-            self = self.with(contender, Some(Candidate::plugin(plugin)));
+            self = self.with(contender, None);
         }
         let floor = || Contender::new::<tidstore_plugin::Floor>(Plugin::floor(), Origin::Floor);
         Ok(if paths.is_empty() { self } else { self.with(floor(), None) })

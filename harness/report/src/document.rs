@@ -9,6 +9,8 @@ pub enum Block {
     List(Vec<String>),
     /// A command to copy, which is never wrapped.
     Command(String),
+    /// Lines whose layout matters, such as a backtrace. They are never wrapped.
+    Verbatim(String),
     Table(Table),
     /// Detail behind a title. The terminal leaves it out.
     Folded(String, Vec<Block>),

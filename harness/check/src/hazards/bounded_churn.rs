@@ -1,36 +1,37 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure_property, needs};
-use crate::hazard::{Hazard, Heap};
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Heap, Method};
 use crate::table::{Mark, Table};
+use crate::thread_ids;
 use crate::threads::with_crowd;
 use itertools::Itertools;
 use tidbench_child::doing;
 use tidbench_heap::count;
-use tidstore::thread;
 
 pub(super) const HAZARD: Hazard = Hazard::property(
     "bounded-churn",
     "Memory stops growing while waves of threads come and go with recycled ids",
-    run,
+    Method::Calls(run),
 )
 .on(Heap::Metered);
 
 const WAVE: usize = 40;
-/// The table is measured after each spell of this many waves. The first is for it to settle.
+/// The table is measured after each spell of this many waves. The first is for it to take_slot.
 const WAVES: usize = 30;
 const SPELLS: usize = 4;
 /// Half of the least that can be kept for each thread, a pointer, and in a spell more than a page.
 const TOLERATED_BYTES: u64 = 4;
 
-fn run(probe: &Probe) -> Outcome<String> {
-    thread::recycle_ids(true);
-    let meter = probe.meter();
+fn run(context: &Context) -> Outcome<String> {
+    thread_ids::recycle_ids(true);
+    context.stay_on_one_core();
+    let meter = context.meter();
     let meter = meter.as_ref().expect("this hazard is metered");
-    let table = count(|| probe.own_table());
+    let table = count(|| context.own_table());
     let mut sizes = Vec::new();
     for _ in 0..SPELLS {
         doing(format_args!("waves of {WAVE} threads take their slots and exit"));
-        (0..WAVES).try_for_each(|_| wave(probe, &table))?;
+        (0..WAVES).try_for_each(|_| wave(context, &table))?;
         sizes.push(meter.read()?.bytes);
     }
     let threads = (WAVE * WAVES) as u64;
@@ -41,19 +42,19 @@ fn run(probe: &Probe) -> Outcome<String> {
         per_thread < TOLERATED_BYTES,
         "it keeps {per_thread} bytes for each thread that has exited: {sizes:?} bytes after each {threads} threads, {WAVE} alive"
     );
-    needs(probe.answers.smallest_refused().is_none(), "the table refused some of the threads")?;
+    needs(context.answers.smallest_refused().is_none(), "the table refused some of the threads")?;
     Ok(format!("{sizes:?} bytes after each {threads} threads, {WAVE} alive"))
 }
 
-fn wave(probe: &Probe, table: &Table) -> Outcome {
+fn wave(context: &Context, table: &Table) -> Outcome {
     let arrive = |member| Ok(count(|| table.own(Mark::nth(member))));
     with_crowd(
         [None; WAVE],
         arrive,
         |_| Ok(()),
         |_| {
-            if probe.about().own_by_id && probe.about().remove {
-                count(|| table.clear(thread::id()));
+            if context.claims.own_by_id && context.claims.remove {
+                count(|| table.clear(thread_ids::id()));
             }
             Ok(())
         },

@@ -1,34 +1,34 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure};
-use crate::hazard::Hazard;
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Method};
 use crate::table::Mark;
-use crate::threads::{Stage, at_exit, builder, join, settle, with_crowd};
+use crate::thread_ids::recycle_ids;
+use crate::threads::{Stage, at_exit, builder, join, take_slot, with_crowd};
 use std::sync::{Barrier, Mutex};
 use std::thread;
 use tidbench_child::doing;
-use tidstore::thread::recycle_ids;
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "early-release",
     "A dying thread still uses the slot that a new thread has been given",
-    run,
+    Method::Calls(run),
 );
 
 const NEWCOMERS: usize = 4;
 
-fn run(probe: &Probe) -> Outcome<String> {
+fn run(context: &Context) -> Outcome<String> {
     recycle_ids(true);
     for stage in Stage::ALL {
         doing(format_args!("threads start while another is in {stage}"));
-        overlap(probe, stage)?;
+        context.with_one_table(|| overlap(context, stage))?;
     }
     Ok("a dying thread's slot is its own in thread-local and pthread key destructors".into())
 }
 
 /// The dying thread only waits, as the standard library cannot start threads from one that far gone.
-fn overlap(probe: &Probe, stage: Stage) -> Outcome {
-    let table = probe.own_table();
-    let own = |number| Ok(settle(&table, Mark::nth(number))?.map(|held| held.mark));
+fn overlap(context: &Context, stage: Stage) -> Outcome {
+    let table = context.own_table();
+    let own = |number| Ok(take_slot(&table, Mark::nth(number))?.map(|held| held.mark));
     let (meeting, newcomers) = (Barrier::new(2), Mutex::new(Vec::new()));
     let dying = || {
         meeting.wait();
@@ -48,7 +48,7 @@ fn overlap(probe: &Probe, stage: Stage) -> Outcome {
     };
     // Either side's failure would leave the other waiting, so it concludes the hazard at once.
     let decisive =
-        |outcome: Outcome| outcome.inspect_err(|finding| probe.conclude(Err(finding.clone())));
+        |outcome: Outcome| outcome.inspect_err(|finding| context.conclude(Err(finding.clone())));
     thread::scope(|scope| {
         let exit = builder()
             .spawn_scoped(scope, || decisive(at_exit(stage, || own(0).map(drop), dying)))?;

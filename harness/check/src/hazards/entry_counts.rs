@@ -1,6 +1,6 @@
+use crate::context::Context;
 use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Method};
 use crate::script::Script;
 use itertools::Itertools;
 use tidstore::Id;
@@ -8,15 +8,15 @@ use tidstore::Id;
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "entry-counts",
     "Values go missing when their number passes a power of two, up to 2^16",
-    run,
+    Method::Calls(run),
 );
 
 const LARGEST_POWER: u32 = 16;
 const MOST: usize = (1 << LARGEST_POWER) + 1;
 
-fn run(probe: &Probe) -> Outcome<String> {
+fn run(context: &Context) -> Outcome<String> {
     let mut scattered = (0..2 * MOST as Id).collect_vec();
-    probe.rng().shuffle(&mut scattered);
+    context.rng().shuffle(&mut scattered);
     for ids in [(0..MOST as Id).collect(), scattered] {
         let (mut script, mut count) = (Script::default(), 0);
         for power in 1..=LARGEST_POWER {
@@ -26,7 +26,7 @@ fn run(probe: &Probe) -> Outcome<String> {
             }
             script = script.get(ids[..count].iter().copied());
         }
-        script.run(probe)?;
+        script.run(context)?;
     }
     Ok(format!("right around every power of two up to {MOST} values, dense and scattered"))
 }

@@ -1,6 +1,6 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure};
-use crate::hazard::{Hazard, Heap};
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Heap, Method};
 use crate::table::{Mark, on_drop};
 use crate::threads::with_crowd;
 use itertools::Itertools;
@@ -12,32 +12,36 @@ use tidbench_child::doing;
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "finalise-before-drop",
     "A value is gone before the final walk over all tables, or is freed wrongly after it",
-    run,
+    Method::Calls(run),
 )
 .on(Heap::Plain);
 
 const TABLES: usize = 30;
 const THREADS: usize = 12;
 
-fn run(probe: &Probe) -> Outcome<String> {
+fn run(context: &Context) -> Outcome<String> {
+    let count = if context.claims.singleton { 1 } else { TABLES };
     let dropped = Arc::new(Mutex::new(Vec::new()));
     let record = Arc::clone(&dropped);
     on_drop(move |mark| record.lock().expect("a panic ends the process").push(mark));
     let dropped = || dropped.lock().expect("a panic ends the process").clone();
 
-    doing(format_args!("{THREADS} threads fill {TABLES} tables and exit"));
-    let tables = iter::repeat_with(|| probe.own_table()).take(TABLES).collect_vec();
+    doing(format_args!("{THREADS} threads fill {count} tables and exit"));
+    let tables = iter::repeat_with(|| context.own_table()).take(count).collect_vec();
     let mark = |table, thread| Mark::nth(table * THREADS + thread);
-    let arrive =
-        |thread| Ok(std::array::from_fn(|table| tables[table].own(mark(table, thread)).is_some()));
+    let arrive = |thread| {
+        Ok(std::array::from_fn(|table| {
+            tables.get(table).and_then(|made| made.own(mark(table, thread))).is_some()
+        }))
+    };
     let accepted: Vec<[bool; TABLES]> =
         with_crowd([None; THREADS], arrive, |all| Ok(all.to_vec()), |_| Ok(()))?;
     let early = dropped();
 
-    // `each` need not show a plug-in's own slots.
-    let visible = probe.about().visit && (probe.about().own_by_id || !probe.is_plugin());
+    // A plug-in may drop the own slot of a thread that has exited.
+    let visible = context.claims.visit && (context.claims.own_by_id || !context.claims.is_plugin);
     for (index, table) in tables.into_iter().enumerate() {
-        doing(format_args!("walking and destroying table {} of {TABLES}", index + 1));
+        doing(format_args!("walking and destroying table {} of {count}", index + 1));
         let seen = if visible { table.entries(THREADS) } else { Vec::new() };
         for thread in (0..THREADS).filter(|&thread| accepted[thread][index]) {
             let mark = mark(index, thread);
@@ -48,7 +52,7 @@ fn run(probe: &Probe) -> Outcome<String> {
             let shown = seen.iter().any(|&(_, seen)| seen == mark);
             ensure!(
                 shown || !visible,
-                "the final walk missed an exited thread's value, with {index} of {TABLES} tables destroyed"
+                "the final walk missed an exited thread's value, with {index} of {count} tables destroyed"
             );
         }
     }
@@ -57,5 +61,5 @@ fn run(probe: &Probe) -> Outcome<String> {
         dropped.iter().all(|mark| mark.number().is_some()) && dropped.iter().all_unique(),
         "a value was dropped twice"
     );
-    Ok(format!("{TABLES} tables keep exited threads' values until each is destroyed"))
+    Ok(format!("{count} tables keep exited threads' values until each is destroyed"))
 }

@@ -1,19 +1,25 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Grow, Read, Use, Visit};
-use crate::race::{self, Intruder::Child, Layout, OwnAct};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Grows, Mixes};
+use crate::race::OwnRole::{Arrives, Exits, Returns};
+use crate::race::Pattern::{ById, Own};
+use crate::race::Start::{FewIds, TurningPoint};
+use crate::race::{Interruption, Plan};
 
 pub(super) const HAZARD: Hazard = Hazard::property(
     "fork-safe",
-    "A forked child can read, create and visit, whatever other threads were doing",
-    run,
+    "A forked child and its new threads can read, create and visit, whatever other threads were doing",
+    Method::Search(&PLAN),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let mut races =
-        race::by_id(probe, Child, &[[Grow, Use]], &[Layout::leaping(), Layout::scattered(probe)]);
-    races.extend(race::by_id(probe, Child, &[[Read, Use], [Visit, Use]], &[Layout::few()]));
-    races.extend(race::own_slots(probe, Child, OwnAct::Create));
-    race::explore(probe, races)
-}
+const PLAN: Plan = Plan::new(
+    800,
+    &[
+        ById(TurningPoint, &[Grows]),
+        Own(&[Arrives]),
+        ById(FewIds, &[Mixes]),
+        Own(&[Returns]),
+        ById(TurningPoint, &[Mixes]),
+        Own(&[Exits]),
+    ],
+)
+.with(Interruption::Fork);

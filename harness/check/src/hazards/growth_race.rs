@@ -1,20 +1,22 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Grow, Read};
-use crate::race::{self, Intruder, Layout, OwnAct};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Grows, Reads};
+use crate::race::OwnRole::{Arrives, Returns};
+use crate::race::Pattern::{ById, Own};
+use crate::race::Plan;
+use crate::race::Start::TurningPoint;
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "growth-race",
     "A read goes wrong while another thread makes the table grow",
-    run,
+    Method::Search(&PLAN),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let layouts = [&Layout::growing(probe)[..], &[Layout::empty()]].concat();
-    let mut races = race::by_id(probe, Intruder::Thread, &[[Read, Grow], [Grow, Read]], &layouts);
-    if !probe.about().own_by_id {
-        races.extend(race::own_slots(probe, Intruder::Crowd, OwnAct::Find));
-    }
-    race::explore(probe, races)
-}
+const PLAN: Plan = Plan::new(
+    1500,
+    &[
+        ById(TurningPoint, &[Reads, Grows]),
+        ById(TurningPoint, &[Reads, Reads, Grows]),
+        ById(TurningPoint, &[Reads, Grows, Grows]),
+        Own(&[Returns, Arrives]),
+    ],
+);

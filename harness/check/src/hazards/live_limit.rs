@@ -1,23 +1,24 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure};
-use crate::hazard::Hazard;
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Method};
 use crate::table::{Held, Mark};
-use crate::threads::{PAST_THE_LIMIT, settle, still_holds, with_crowd};
+use crate::threads::{PAST_THE_LIMIT, still_holds, take_slot, with_crowd};
 use std::iter;
 use tidbench_child::doing;
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "live-limit",
     "Slots are shared, lost or moved once enough threads are alive together",
-    run,
+    Method::Calls(run),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let table = probe.own_table();
+fn run(context: &Context) -> Outcome<String> {
+    context.stay_on_one_core();
+    let table = context.own_table();
     let arrive = |earlier| {
         let number = earlier + 1;
         doing(format_args!("thread number {number} takes its slot, with all before it alive"));
-        let held = settle(&table, Mark::nth(number))
+        let held = take_slot(&table, Mark::nth(number))
             .map_err(|finding| finding.when(format_args!("with {number} threads alive")))?;
         let owner = held.and_then(|held| held.mark.number()).unwrap_or(number);
         ensure!(owner == number, "live threads number {owner} and {number} share a slot");
@@ -32,7 +33,7 @@ fn run(probe: &Probe) -> Outcome<String> {
         let now = still_holds(&table, first.mark)
             .map_err(|finding| finding.when("once later threads had taken theirs"))?;
         ensure!(
-            now == Some(first) || !probe.about().stable,
+            now == Some(first) || !context.claims.stable,
             "a thread's slot moved when later threads took theirs"
         );
         Ok(())

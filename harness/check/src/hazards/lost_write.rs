@@ -1,14 +1,20 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Clear, Fill, Grow, Overwrite};
-use crate::race::{self, Intruder, Layout};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Grows, Reads, Rewrites};
+use crate::race::Pattern::ById;
+use crate::race::Plan;
+use crate::race::Start::TurningPoint;
 
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("lost-write", "A write is lost while another thread makes the table grow", run);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "lost-write",
+    "A write is lost while another thread makes the table grow",
+    Method::Search(&PLAN),
+);
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let pairs = [Fill, Overwrite, Clear].map(|write| [[write, Grow], [Grow, write]]).concat();
-    let layouts = [Layout::leaping(), Layout::scattered(probe)];
-    race::explore(probe, race::by_id(probe, Intruder::Thread, &pairs, &layouts))
-}
+const PLAN: Plan = Plan::new(
+    1200,
+    &[
+        ById(TurningPoint, &[Rewrites, Grows]),
+        ById(TurningPoint, &[Rewrites, Rewrites, Grows]),
+        ById(TurningPoint, &[Rewrites, Reads, Grows]),
+    ],
+);

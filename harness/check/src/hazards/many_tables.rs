@@ -1,15 +1,18 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure};
-use crate::hazard::{Hazard, Heap};
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Heap, Method};
 use crate::table::{Mark, Table, or_nothing};
 use itertools::{Itertools, iproduct};
 use tidbench_child::doing;
 use tidstore::Id;
 
 // With a plain heap a new table gets a dead one's address, which shows caches keyed by address.
-pub(super) const HAZARD: Hazard =
-    Hazard::fault("many-tables", "A table shows the values of another, alive or destroyed", run)
-        .on(Heap::Plain);
+pub(super) const HAZARD: Hazard = Hazard::fault(
+    "many-tables",
+    "A table shows the values of another, alive or destroyed",
+    Method::Calls(run),
+)
+.on(Heap::Plain);
 
 const TABLES: usize = 60;
 const IDS: [Id; 4] = [0, 1, 300, 4000];
@@ -24,8 +27,9 @@ struct Filled<'a> {
     held: Vec<(Slot, Mark)>,
 }
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let by_id = IDS.map(Some).into_iter().filter(|_| probe.about().by_id).collect_vec();
+fn run(context: &Context) -> Outcome<String> {
+    context.needs_many_tables()?;
+    let by_id = IDS.map(Some).into_iter().filter(|_| context.claims.by_id).collect_vec();
     let mut marks = (0..).map(Mark::nth);
     let kinds = [by_id, vec![None]];
     for (slots, count) in iproduct!(&kinds, [1, TABLES]) {
@@ -39,20 +43,20 @@ fn run(probe: &Probe) -> Outcome<String> {
             if tables.len() == count {
                 drop(tables.remove(0));
             }
-            tables.push(fill(probe, slots, &mut marks)?);
+            tables.push(fill(context, slots, &mut marks)?);
             [&tables[0], &tables[tables.len() - 1]].into_iter().try_for_each(Filled::review)?;
         }
     }
-    probe.answers.overlook_refusals();
+    context.answers.overlook_refusals();
     Ok(format!("{TABLES} tables at once, and {REPLACEMENTS} in turn, stay apart"))
 }
 
 fn fill<'a>(
-    probe: &'a Probe,
+    context: &'a Context,
     slots: &[Slot],
     marks: impl Iterator<Item = Mark>,
 ) -> Outcome<Filled<'a>> {
-    let (table, mut held) = (probe.table(), Vec::new());
+    let (table, mut held) = (context.table(), Vec::new());
     for (&slot, mark) in slots.iter().rev().zip(marks) {
         let earlier = slot.and_then(|id| table.get(id));
         let found =

@@ -1,23 +1,26 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure_property, needs};
-use crate::hazard::{Hazard, Heap};
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Heap, Method};
 use crate::table::{Mark, Table, find_words};
-use crate::threads::{settle, with_crowd};
+use crate::threads::{take_slot, with_crowd};
 use itertools::Itertools;
 use tidbench_child::doing;
 use tidstore::Id;
 
 // Quarantine's guards would pad what `malloc` packs.
-pub(super) const HAZARD: Hazard =
-    Hazard::property("no-false-sharing", "No two threads' own slots lie in one cache line", run)
-        .on(Heap::Plain);
+pub(super) const HAZARD: Hazard = Hazard::property(
+    "no-false-sharing",
+    "No two threads' own slots lie in one cache line",
+    Method::Calls(run),
+)
+.on(Heap::Plain);
 
 const LINE: usize = 64;
 const THREADS: usize = 40;
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let table = probe.own_table();
-    let (slots, whose) = match probe.has_own_call() {
+fn run(context: &Context) -> Outcome<String> {
+    let table = context.own_table();
+    let (slots, whose) = match context.claims.has_own_call {
         true => (own_slots(&table)?, "threads"),
         false => (words_set(&table)?, "ids"),
     };
@@ -40,7 +43,7 @@ fn own_slots(table: &Table) -> Outcome<Vec<(usize, usize)>> {
     doing(format_args!("{THREADS} threads take their slots"));
     // A second look while all are alive finds where a table that moves its values has left them.
     let slots = std::sync::Mutex::new(Vec::new());
-    let arrive = |thread| settle(table, Mark::nth(thread)).map(|_| thread);
+    let arrive = |thread| take_slot(table, Mark::nth(thread)).map(|_| thread);
     with_crowd(
         [None; THREADS],
         arrive,

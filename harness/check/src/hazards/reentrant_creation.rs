@@ -1,6 +1,6 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure, needs};
-use crate::hazard::Hazard;
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Method};
 use crate::table::{Mark, Table, or_nothing};
 use std::cell::Cell;
 use tidbench_child::doing;
@@ -9,7 +9,7 @@ use tidstore::Id;
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "reentrant-creation",
     "An initialiser or a visitor that uses its own table hangs or corrupts it",
-    run,
+    Method::Calls(run),
 );
 
 /// Enough to make the table grow under the outer call.
@@ -19,13 +19,13 @@ fn mark(id: Id) -> Mark {
     Mark::nth(id as usize)
 }
 
-fn run(probe: &Probe) -> Outcome<String> {
-    needs(probe.about().reentrant, "the table does not promise that its callbacks may use it")?;
+fn run(context: &Context) -> Outcome<String> {
+    needs(context.claims.reentrant, "the table does not promise that its callbacks may use it")?;
     doing(format_args!("an initialiser creates its thread's own slot"));
-    let table = probe.own_table();
+    let table = context.own_table();
     agree(|init| table.own_with(init).map(|held| held.mark))?;
-    if probe.about().by_id {
-        by_id(probe, &probe.table())?;
+    if context.claims.by_id {
+        by_id(context, &context.table())?;
     }
     Ok("initialisers and visitors can look up, create and grow".into())
 }
@@ -46,7 +46,7 @@ fn agree(create: impl Fn(&dyn Fn() -> Mark) -> Option<Mark>) -> Outcome {
     Ok(())
 }
 
-fn by_id(probe: &Probe, table: &Table) -> Outcome {
+fn by_id(context: &Context, table: &Table) -> Outcome {
     let create =
         |ids: std::ops::Range<Id>| ids.filter(|&id| table.set(id, mark(id)).is_some()).collect();
     let created = Cell::new(Vec::new());
@@ -58,7 +58,7 @@ fn by_id(probe: &Probe, table: &Table) -> Outcome {
     });
     let mut all = created.take();
     all.extend(outer.map(|_| 0));
-    if probe.about().visit {
+    if context.claims.visit {
         doing(format_args!("a visitor creates {INNER} ids"));
         let mut more = Some(INNER..2 * INNER);
         table.each(|_, _| all.extend(more.take().map(create).unwrap_or_default()));

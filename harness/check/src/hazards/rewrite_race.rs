@@ -1,28 +1,24 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Clear, Fill, Overwrite, Read, ReadWritten, Replace, ReplaceAll};
-use crate::race::{self, Intruder, Layout};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Mixes, Reads, Rewrites};
+use crate::race::Pattern::ById;
+use crate::race::Plan;
+use crate::race::Start::{FewIds, TurningPoint};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "rewrite-race",
-    "A call goes wrong while another thread clears, overwrites or reads",
-    run,
+    "A call goes wrong while other threads clear, overwrite or read",
+    Method::Search(&PLAN),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let both_ways = [
-        [Read, Clear],
-        [ReadWritten, Replace],
-        [ReadWritten, Overwrite],
-        [Clear, Fill],
-        [Clear, Overwrite],
-    ];
-    let pairs = [
-        &both_ways.map(|[a, b]| [[a, b], [b, a]]).concat()[..],
-        &[[Clear, Clear], [Read, Read], [Read, ReplaceAll], [Read, Replace]],
-    ]
-    .concat();
-    let layouts = [Layout::crowded(probe), Layout::few()];
-    race::explore(probe, race::by_id(probe, Intruder::Thread, &pairs, &layouts))
-}
+const PLAN: Plan = Plan::new(
+    4000,
+    &[
+        ById(FewIds, &[Reads, Rewrites]),
+        ById(FewIds, &[Rewrites, Rewrites]),
+        ById(FewIds, &[Reads, Rewrites, Rewrites]),
+        ById(FewIds, &[Reads, Reads, Rewrites]),
+        ById(FewIds, &[Mixes, Mixes, Mixes]),
+        ById(FewIds, &[Mixes, Rewrites]),
+        ById(TurningPoint, &[Mixes, Mixes, Mixes]),
+    ],
+);

@@ -1,20 +1,23 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Clear, Grow, Read, Visit};
-use crate::race::{self, Intruder::Handler, Layout, OwnAct};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Grows, Mixes};
+use crate::race::Pattern::{ById, Own};
+use crate::race::Start::{FewIds, NewProcess, TurningPoint};
+use crate::race::{Interruption, OwnRole::Arrives, Plan};
 
 pub(super) const HAZARD: Hazard = Hazard::property(
     "signal-safe-creation",
-    "A signal handler can create values, whatever call it interrupts",
-    run,
+    "A signal handler can create values, as a thread's first call or whatever call it interrupts",
+    Method::Search(&PLAN),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let layouts = [&[Layout::empty()], &Layout::growing(probe)[..]].concat();
-    let mut races = race::by_id(probe, Handler, &[[Grow, Grow]], &layouts);
-    let pairs = [Read, Visit, Clear].map(|interrupted| [interrupted, Grow]);
-    races.extend(race::by_id(probe, Handler, &pairs, &[Layout::scattered(probe)]));
-    races.extend(race::own_slots(probe, Handler, OwnAct::Create));
-    race::explore(probe, races)
-}
+const PLAN: Plan = Plan::new(
+    600,
+    &[
+        ById(TurningPoint, &[Grows, Grows]),
+        Own(&[Arrives, Arrives]),
+        ById(NewProcess, &[Mixes, Grows]),
+        ById(FewIds, &[Mixes, Grows]),
+        ById(TurningPoint, &[Mixes, Grows]),
+    ],
+)
+.with(Interruption::Signal);

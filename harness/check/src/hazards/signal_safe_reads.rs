@@ -1,19 +1,22 @@
-use crate::finding::Outcome;
-use crate::hazard::Hazard;
-use crate::probe::Probe;
-use crate::race::Act::{Clear, Grow, Overwrite, Read, Visit};
-use crate::race::{self, Intruder::Handler, Layout, OwnAct};
+use crate::hazard::{Hazard, Method};
+use crate::race::IdRole::{Grows, Mixes, Reads};
+use crate::race::Pattern::{ById, Own};
+use crate::race::Start::{FewIds, TurningPoint};
+use crate::race::{Interruption, OwnRole::Returns, Plan};
 
 pub(super) const HAZARD: Hazard = Hazard::property(
     "signal-safe-reads",
     "A signal handler can read, whatever call it interrupts",
-    run,
+    Method::Search(&PLAN),
 );
 
-fn run(probe: &Probe) -> Outcome<String> {
-    let mut races = race::by_id(probe, Handler, &[[Grow, Read]], &Layout::growing(probe));
-    let pairs = [Read, Visit, Overwrite, Clear].map(|interrupted| [interrupted, Read]);
-    races.extend(race::by_id(probe, Handler, &pairs, &[Layout::crowded(probe)]));
-    races.extend(race::own_slots(probe, Handler, OwnAct::Find));
-    race::explore(probe, races)
-}
+const PLAN: Plan = Plan::new(
+    600,
+    &[
+        ById(TurningPoint, &[Grows, Reads]),
+        ById(FewIds, &[Mixes, Reads]),
+        ById(TurningPoint, &[Mixes, Reads]),
+        Own(&[Returns, Returns]),
+    ],
+)
+.with(Interruption::Signal);

@@ -1,43 +1,46 @@
+use crate::context::Context;
 use crate::finding::{Outcome, ensure};
-use crate::hazard::Hazard;
-use crate::probe::Probe;
+use crate::hazard::{Hazard, Method};
 use crate::table::{Mark, or_nothing};
-use crate::threads::{Stage, at_exit, on_new_thread, settle, still_holds, with_crowd};
+use crate::thread_ids;
+use crate::threads::{Stage, at_exit, on_new_thread, still_holds, take_slot, with_crowd};
 use itertools::iproduct;
 use std::sync::RwLock;
 use tidbench_child::doing;
-use tidstore::{Id, thread};
+use tidstore::Id;
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "thread-exit",
     "Use from an exiting thread's destructors, or an exit after the table's, goes wrong",
-    run,
+    Method::Calls(run),
 );
 
 const WITNESS: Id = 100;
 
-fn run(probe: &Probe) -> Outcome<String> {
+fn run(context: &Context) -> Outcome<String> {
     for (stage, used_before) in iproduct!(Stage::ALL, [true, false]) {
-        while_exiting(probe, stage, used_before)?;
+        context.with_one_table(|| while_exiting(context, stage, used_before))?;
     }
-    if probe.about().own_by_id && !probe.about().fills_gaps {
+    if context.claims.own_by_id && !context.claims.fills_gaps {
         doing(format_args!(
             "a thread with the id 2^64-1, which runtimes give a dying thread, takes its slot"
         ));
-        let table = probe.own_table();
-        on_new_thread(|| {
-            thread::bind(Id::MAX);
-            settle(&table, Mark::nth(0))
+        context.with_one_table(|| {
+            let table = context.own_table();
+            on_new_thread(|| {
+                thread_ids::bind(Id::MAX);
+                take_slot(&table, Mark::nth(0)).map(drop)
+            })
         })?;
     }
     doing(format_args!("threads exit after the table that they used was destroyed"));
-    let table = RwLock::new(Some(probe.own_table()));
+    let table = RwLock::new(Some(context.own_table()));
     let arrive = |member| {
         table
             .read()
             .iter()
             .flat_map(|table| &**table)
-            .try_for_each(|table| settle(table, Mark::nth(member)).map(drop))
+            .try_for_each(|table| take_slot(table, Mark::nth(member)).map(drop))
     };
     with_crowd(
         [None; 3],
@@ -45,19 +48,20 @@ fn run(probe: &Probe) -> Outcome<String> {
         |_| Ok(table.write().map(|mut table| *table = None).is_ok()),
         |()| Ok(()),
     )?;
-    probe.answers.overlook_refusals();
+    context.answers.overlook_refusals();
     Ok("right in thread-local and pthread key destructors, and when threads outlive the table"
         .into())
 }
 
-fn while_exiting(probe: &Probe, stage: Stage, used_before: bool) -> Outcome {
+fn while_exiting(context: &Context, stage: Stage, used_before: bool) -> Outcome {
     doing(format_args!("a thread uses the table in {stage}"));
-    let (table, by_id) = (probe.own_table(), probe.about().by_id.then(|| probe.table()));
-    let ours = settle(&table, Mark::nth(0))?.map(|held| held.mark);
+    let has_second_table = context.claims.by_id && !context.claims.singleton;
+    let (table, by_id) = (context.own_table(), has_second_table.then(|| context.table()));
+    let ours = take_slot(&table, Mark::nth(0))?.map(|held| held.mark);
     let witness =
         by_id.as_ref().and_then(|by_id| Some((by_id, by_id.set(WITNESS, Mark::nth(1))?.mark)));
     let use_tables = |turn: usize| {
-        let found = settle(&table, Mark::nth(2 + turn))?.map(|held| held.mark);
+        let found = take_slot(&table, Mark::nth(2 + turn))?.map(|held| held.mark);
         ensure!(found.is_none() || found != ours, "a thread got the slot of another that is alive");
         if let Some((by_id, mark)) = witness {
             let found = by_id.get(WITNESS);

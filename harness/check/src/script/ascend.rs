@@ -1,9 +1,10 @@
 //! Ever larger ids, for as long as a table can afford them.
 
-use super::{Script, Step};
+use super::builder::Script;
+use super::step::Step;
+use crate::context::Context;
 use crate::finding::Outcome;
-use crate::probe::Probe;
-use crate::threads::cpu_time;
+use crate::fork::usage;
 use std::time::Duration;
 
 /// A table that is indexed by id takes twice as long with each power. That is no fault, so the climb
@@ -14,7 +15,7 @@ const UNALLOCATABLE: u32 = 40;
 
 /// Runs the scripts for ids around each of `powers` of two. Returns words for what was left out.
 pub(crate) fn ascend(
-    probe: &Probe,
+    context: &Context,
     powers: impl Iterator<Item = u32>,
     scripts: impl Fn(u32) -> Vec<Script>,
 ) -> Outcome<String> {
@@ -27,9 +28,9 @@ pub(crate) fn ascend(
             // Address space that is only reserved costs nothing until a visit walks it.
             scripts.iter_mut().for_each(|script| script.0.retain(|&step| step != Step::Visit));
         }
-        let started = cpu_time();
-        scripts.iter().try_for_each(|script| script.run(probe))?;
-        let took = cpu_time() - started;
+        let started = usage().0;
+        scripts.iter().try_for_each(|script| script.run(context))?;
+        let took = usage().0 - started;
         if power < UNALLOCATABLE && took > AFFORDABLE + 2 * *usual.get_or_insert(took) {
             *if visits_end.is_none() { &mut visits_end } else { &mut sets_end } = Some(power + 1);
         }

@@ -1,8 +1,8 @@
 //! A table beside a plain map of what it should hold.
 
-use super::Step;
+use super::step::Step;
+use crate::context::{Context, audit_freed_memory};
 use crate::finding::{Finding, Outcome, ensure};
-use crate::probe::Probe;
 use crate::table::{Held, Mark, Table, or_nothing};
 use crate::threads;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use tidbench_child::doing;
 use tidstore::Id;
 
 pub(super) struct Model<'a> {
-    probe: &'a Probe,
+    context: &'a Context,
     /// A table that has answered wrongly is leaked, as destroying it could crash.
     table: ManuallyDrop<Table<'a>>,
     held: BTreeMap<Id, Held>,
@@ -20,9 +20,9 @@ pub(super) struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub(super) fn new(probe: &'a Probe) -> Self {
-        let table = ManuallyDrop::new(probe.table());
-        Self { probe, table, held: BTreeMap::new(), sets: 0, elsewhere: false }
+    pub(super) fn new(context: &'a Context) -> Self {
+        let table = ManuallyDrop::new(context.table());
+        Self { context, table, held: BTreeMap::new(), sets: 0, elsewhere: false }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -38,7 +38,7 @@ impl<'a> Model<'a> {
         if mem::take(&mut self.elsewhere) {
             return threads::on_new_thread(|| self.take(step));
         }
-        let about = self.probe.about();
+        let about = &self.context.claims;
         match step {
             Step::Get(id) => return self.get(id),
             Step::Set(id) => {
@@ -63,13 +63,13 @@ impl<'a> Model<'a> {
             self.describe(found_mark),
             or_nothing(wanted_mark)
         );
-        ensure!(found == wanted || !self.probe.about().stable, "the value of id {id} moved");
+        ensure!(found == wanted || !self.context.claims.stable, "the value of id {id} moved");
         Ok(())
     }
 
     fn set(&mut self, id: Id, mark: Mark) -> Outcome {
         let Some(found) = self.table.set(id, mark) else { return Ok(()) };
-        let kept = self.held.get(&id).filter(|_| !self.probe.is_plugin());
+        let kept = self.held.get(&id).filter(|_| !self.context.claims.is_plugin);
         let wanted = kept.map_or(mark, |kept| kept.mark);
         ensure!(
             found.mark == wanted,
@@ -113,4 +113,24 @@ impl<'a> Model<'a> {
             None => or_nothing(mark).to_string(),
         }
     }
+}
+
+/// Takes steps on a new table while `proceed` says so. An error has the number of steps that it took.
+pub(super) fn replay(
+    context: &Context,
+    steps: &[Step],
+    proceed: impl Fn(&Step, &Model) -> bool,
+) -> Result<(), (usize, Finding)> {
+    let take_all = || {
+        let mut model = Model::new(context);
+        for (before, step) in steps.iter().enumerate() {
+            if !proceed(step, &model) {
+                break;
+            }
+            model.take(*step).map_err(|finding| (before + 1, finding))?;
+        }
+        model.destroy();
+        audit_freed_memory().map_err(|finding| (steps.len(), finding))
+    };
+    context.with_one_table(|| Ok(take_all())).map_err(|finding| (steps.len(), finding))?
 }

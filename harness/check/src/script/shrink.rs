@@ -1,8 +1,9 @@
 //! Cuts a failing script down to the steps that matter.
 
-use super::{Step, replay};
-use crate::finding::Finding;
-use crate::probe::Probe;
+use super::model::replay;
+use super::step::Step;
+use crate::context::Context;
+use crate::finding::{Explanation, Finding};
 use crate::threads::on_new_thread;
 use itertools::Itertools;
 use std::time::{Duration, Instant};
@@ -13,14 +14,14 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const SHOWN: usize = 6;
 
 /// `finding`, which `steps` show, or one that fewer of them do.
-pub(super) fn smallest(probe: &Probe, steps: &[Step], mut finding: Finding) -> Finding {
+pub(super) fn smallest(context: &Context, steps: &[Step], mut finding: Finding) -> Finding {
     let Finding::Wrong(first) = finding.clone() else { return finding };
     let (mut steps, started) = (steps.to_vec(), Instant::now());
     let in_time = || started.elapsed() < PATIENCE;
     let mut attempt = |steps: &mut Vec<Step>, mut fewer: Vec<Step>| {
         doing(format_args!("looking for fewer steps that show this: {first}"));
         // A new thread has nothing cached from the tables of earlier attempts.
-        let replayed = on_new_thread(|| Ok(replay(probe, &fewer, |_, _| in_time())));
+        let replayed = on_new_thread(|| Ok(replay(context, &fewer, |_, _| in_time())));
         let Ok(Err((taken, found @ Finding::Wrong(_)))) = replayed else {
             return false;
         };
@@ -47,7 +48,9 @@ pub(super) fn smallest(probe: &Probe, steps: &[Step], mut finding: Finding) -> F
             }
         }
     }
-    finding.when(format_args!("after these steps: {}", in_words(&steps)))
+    let steps = in_words(&steps);
+    context.explain(Explanation { text: String::new(), cause: Some(steps.clone()) });
+    finding.when(format_args!("after these steps: {steps}"))
 }
 
 fn in_words(steps: &[Step]) -> String {

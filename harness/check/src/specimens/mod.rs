@@ -9,7 +9,7 @@ mod slots;
 
 pub use colliding_ids::{CollidingIds, INTERNAL_THREAD};
 
-use crate::Candidate;
+use crate::candidate::Candidate;
 use tidbench_results::Origin::Specimen;
 use tidstore::subject::Plain;
 

@@ -1,6 +1,6 @@
 //! Many threads that are alive at once.
 
-use super::{builder, join};
+use super::spawn::{builder, join};
 use crate::finding::Outcome;
 use itertools::Itertools;
 use std::sync::{Mutex, mpsc};

@@ -1,6 +1,6 @@
 //! C tables: each flaw is caught for the right reason, and sound designs are left alone.
 
-use crate::{assert_sound, check_c, options, rust_tables, shows};
+use crate::{assert_no_fault, assert_sound, cases, check_c, options, quick, rust_tables, shows};
 use tidbench_check::hazards;
 
 /// A table, its flaw, a hazard that catches it, and words from the reason.
@@ -29,10 +29,10 @@ const FLAWS: &[[&str; 4]] = &[
     ["array", "allocating_get", "signal-safe-reads", "called malloc"],
     ["array", "", "no-false-sharing", "8 bytes apart"],
     ["vector", "frees_old", "growth-race", "freed memory"],
-    ["vector", "size_first", "growth-race", "past the end"],
+    ["vector", "size_first", "growth-race", "past the end|stray word|SIG"],
     ["vector", "publishes_early", "growth-race", "gave nothing"],
-    ["vector", "unlocked_set", "lost-write", "afterwards"],
-    ["vector", "unlocked_clear", "lost-write", "not nothing, afterwards"],
+    ["vector", "unlocked_set", "lost-write", "gave"],
+    ["vector", "unlocked_clear", "lost-write", "not nothing"],
     ["vector", "no_recheck", "racing-creation", "gave"],
     ["vector", "each_frees_old", "visit-race", "freed memory"],
     ["vector", "no_memset", "entry-counts", "uninitialised"],
@@ -41,33 +41,33 @@ const FLAWS: &[[&str; 4]] = &[
     ["vector", "endless_doubling", "id-values", "no progress for 2s while taking the step `set 922337203685477580"],
     ["vector", "keeps_lock", "after-refusal", "no progress"],
     ["vector", "sleeps_to_grow", "bounded-stall", "at best"],
-    ["vector", "", "fork-safe", "the child blocked"],
+    ["vector", "", "fork-safe", "blocked for good"],
     ["map", "breaks_chains", "clear-and-set", "gave nothing|which holds nothing"],
     ["map", "reserves_an_id", "id-values", "get(18446744073709551615) gave nothing"],
     ["map", "reserves_an_id", "thread-exit", "lost"],
     ["map", "short_keys", "high-bits", "281474976710661"],
     ["map", "unlocks_to_visit", "visit-race", "times, though it was there throughout"],
-    ["map", "unlocked_get", "growth-race", "was paused at check-map.so"],
+    ["map", "unlocked_get", "growth-race", "is preempted in"],
     ["map", "set_shares_lock", "racing-creation", "gave|wrote|SIG"],
     ["map", "rehash_drops_one", "entry-counts", "missed|gave nothing"],
     ["map", "rehash_drops_one", "stress", "gave"],
     ["map", "short_count", "entry-counts", "a visit missed"],
-    ["map", "", "signal-safe-reads", "the handler blocked"],
-    ["map", "rwlock", "signal-safe-creation", "the handler blocked|called malloc"],
-    ["map", "spinlock", "signal-safe-reads", "the handler spun"],
+    ["map", "", "signal-safe-reads", "blocked for good"],
+    ["map", "rwlock", "signal-safe-creation", "blocked for good|called malloc"],
+    ["map", "spinlock", "signal-safe-reads", "spun without end"],
     ["chunks", "plain_install", "racing-creation", "gave nothing"],
     ["chunks", "clears_late", "racing-creation", "gave nothing"],
     ["chunks", "frees_empty", "rewrite-race", "freed|gave nothing"],
     ["chunks", "short_index", "kernel-ids", "get(65537) gave the value of id 1"],
     ["chunks", "relative_ids", "entry-counts", "a visit gave the value of id 2048 for id 0"],
     ["chunks", "", "signal-safe-creation", "called malloc"],
-    ["own", "keeps_value", "id-reuse", "thread number 2 found the value of thread number 1"],
+    ["own", "keeps_value", "id-reuse", "held value 1 of an earlier thread"],
     ["own", "keeps_pointer", "early-release", "share a slot"],
     ["own", "keeps_key", "thread-exit", "freed|after the table that they used was destroyed"],
     ["own", "wraps", "lifetime-limit", "at thread number 1025"],
     ["own", "wraps", "live-limit", "lost"],
     ["own", "wraps", "two-ended-ids", "lost"],
-    ["own", "unlocked", "racing-creation", "same slot|lost"],
+    ["own", "unlocked", "racing-creation", "same slot|lost|held"],
     ["own", "one_slot", "many-tables", "from another"],
     ["own", "packed", "no-false-sharing", "24 bytes apart"],
     ["own", "never_reuses", "bounded-churn", "bytes for each thread"],
@@ -100,9 +100,10 @@ fn every_hazard_has_a_table_that_fails_it() {
         FLAWS
             .iter()
             .map(|[_, _, hazard, _]| hazard)
-            .chain(rust_tables::CAUGHT.iter().map(|[_, hazard, _]| hazard))
+            .chain(rust_tables::CAUGHT.iter().chain(cases::CAUGHT).map(|[_, hazard, _]| hazard))
     };
-    for hazard in hazards() {
+    // `cases` has a test for each sanitizer.
+    for hazard in hazards().iter().filter(|hazard| !hazard.name.ends_with("-sanitizer")) {
         assert!(failing().any(|name| *name == hazard.name), "{}", hazard.name);
     }
 }
@@ -111,13 +112,19 @@ const READS: [&str; 2] = ["signal-safe-reads", "allocation-free-reads"];
 
 #[test]
 fn a_table_under_a_mutex_is_sound() {
-    assert_sound(&check_c("map", "", &options(&[])), &["allocation-free-reads", "bounded-churn"]);
+    assert_sound(
+        &check_c("map", "", &quick()),
+        &["unload-safe", "allocation-free-reads", "bounded-churn"],
+    );
 }
 
 #[test]
 fn a_table_with_own_slots_alone_is_sound() {
-    let cells = check_c("own", "", &options(&[]));
-    assert_sound(&cells, &[&READS[..], &["no-false-sharing", "bounded-churn"]].concat());
+    let cells = check_c("own", "", &quick());
+    assert_sound(
+        &cells,
+        &[&READS[..], &["unload-safe", "no-false-sharing", "bounded-churn"]].concat(),
+    );
 }
 
 #[test]
@@ -129,7 +136,7 @@ fn padding_is_seen_through_set() {
 }
 
 #[test]
-fn a_table_that_blocks_signals_survives_being_traced() {
+fn a_table_that_blocks_signals_is_sound() {
     assert_sound(&check_c("vector", "blocks_signals", &options(&["racing-creation"])), &[]);
 }
 
@@ -145,16 +152,14 @@ fn other_sound_designs_are_not_faulted() {
         ["chunks", ""],
     ];
     for [table, variant] in designs {
-        for cell in check_c(table, variant, &options(&[])) {
-            assert!(!cell.status.is_failure(), "{table} {variant}: {cell:#?}");
-        }
+        assert_no_fault(&check_c(table, variant, &quick()));
     }
 }
 
 #[test]
 #[ignore = "slow: .ci/plugins runs it"]
 fn a_table_that_always_hangs_is_reported_as_hung() {
-    let cells = check_c("map", "never_unlocks", &options(&[]));
+    let cells = check_c("map", "never_unlocks", &quick());
     let hung = cells.iter().filter(|cell| cell.status == tidbench_results::Status::Hung);
     assert!(hung.count() >= 20, "{cells:#?}");
 }

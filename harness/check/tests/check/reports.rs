@@ -1,7 +1,7 @@
 //! What the cells say.
 
-use crate::{check_c, check_rust, options};
-use tidbench_check::Options;
+use crate::{check_c, check_rust, launcher, library, options};
+use tidbench_check::{Candidate, Options, run};
 use tidbench_results::{HazardKind, Status};
 
 #[test]
@@ -32,9 +32,13 @@ fn a_property_fails_only_when_it_is_required() {
 
 #[test]
 fn a_failure_has_a_command_that_repeats_it() {
-    let mut options = Options::new(7, &["overflow"], &[]).unwrap();
-    options.plugin_words = vec!["--plugin".into(), "my table.so".into()];
-    let repeats = [check_c("array", "aborts", &options), check_rust("aborting-array", &options)];
+    let options = Options::new(7, &["overflow"], &[]).unwrap();
+    let candidate = Candidate::plugin("table", library("tables/array.c", &[]), "my table.so");
+    let launcher = launcher().with_env("TIDBENCH_FLAW", "aborts");
+    let repeats = [
+        run(&launcher, &[candidate], &options, |_| {}).unwrap(),
+        check_rust("aborting-array", &options),
+    ];
     let [plugin, specimen] = repeats.map(|mut cells| cells.remove(0).repeat.unwrap());
     assert_eq!(plugin, "tidbench check --plugin 'my table.so' --hazard overflow --seed 7");
     assert_eq!(specimen, "tidbench check --strategy aborting-array --hazard overflow --seed 7");

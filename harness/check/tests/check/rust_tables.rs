@@ -1,7 +1,7 @@
 //! Rust tables: the specimens are caught, and the bundled strategies have the properties they claim.
 
 use crate::careless::Careless;
-use crate::{assert_sound, check_rust, options, shows};
+use crate::{assert_sound, check_rust, options, quick, shows};
 use tidbench_check::{Candidate, specimens};
 use tidbench_results::Origin::{Bundled, Plugin};
 use tidstore::subject::Plain;
@@ -27,7 +27,7 @@ pub const CAUGHT: &[[&str; 3]] = &[
     ["moving-directory", "growth-race", "freed memory"],
     ["colliding-ids", "two-ended-ids", "number 4091 shares its slot with a live internal thread"],
     ["careless", "reentrant-creation", "an initialiser got value 1 for its own slot"],
-    ["careless", "racing-creation", "but the table holds"],
+    ["careless", "racing-creation", "no order of them explains|gave"],
 ];
 
 #[test]
@@ -52,7 +52,7 @@ const LOCK_FREE: [&str; 2] = ["signal-safe-creation", "fork-safe"];
 
 #[test]
 fn the_default_strategy_has_no_fault_and_its_properties() {
-    assert_sound(&check_rust("adaptive", &options(&[])), &[&OF_ALL[..], &LOCK_FREE].concat());
+    assert_sound(&check_rust("adaptive", &quick()), &[&OF_ALL[..], &LOCK_FREE].concat());
 }
 
 #[test]
@@ -61,6 +61,6 @@ fn the_other_strategies_have_no_fault_and_their_properties() {
     for (name, more) in
         [("fixed", &LOCK_FREE[..]), ("segmented", &LOCK_FREE), ("growing", &[]), ("sharded", &[])]
     {
-        assert_sound(&check_rust(name, &options(&[])), &[&OF_ALL[..], more].concat());
+        assert_sound(&check_rust(name, &quick()), &[&OF_ALL[..], more].concat());
     }
 }

@@ -1,6 +1,6 @@
 //! What was not judged never reads as a pass, and a fault always reads as one.
 
-use crate::{check_c, options};
+use crate::{check_c, check_library, library, options};
 use std::time::Duration;
 use tidbench_check::Options;
 use tidbench_results::Status;
@@ -26,6 +26,18 @@ fn a_crash_while_probing_a_property_is_a_fault() {
     let cell = check_c("array", "aborts", &options(&["bounded-stall"])).remove(0);
     assert_eq!((cell.status, cell.holds), (Status::Crashed, None));
     assert!(cell.is_fault());
+}
+
+/// `ulimit -u` does not bind root, so a preloaded library makes `pthread_create` fail as it would.
+#[test]
+fn a_hazard_that_cannot_start_its_threads_is_not_judged() {
+    let launcher = crate::launcher().with_env("LD_PRELOAD", library("tables/few_threads.c", &[]));
+    let hazards = ["live-limit", "bounded-churn", "racing-creation"];
+    for cell in check_library(&library("tables/own.c", &[]), &launcher, &options(&hazards)) {
+        assert_eq!(cell.status, Status::Unjudged, "{cell:#?}");
+        let detail = cell.detail.unwrap();
+        assert!(detail.contains("pids.max") && detail.contains("--skip"), "{detail}");
+    }
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn advise(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> Command
     super::run::measure(&workers, &plan.groups, draft)?;
     let mut tables = super::check::candidates(registry, &args.plugins)?;
     tables.retain(|table| table.origin() != Origin::Specimen);
-    draft.results.cells.extend(super::check::check(&tables, required, &args.plugins)?);
+    draft.results.cells.extend(super::check::check(&tables, required)?);
     if !tidbench_child::interrupted() {
         let advice = advice::choose(&draft.results.cells, &Wishes { max_bytes: args.max_bytes });
         draft.results.notes.extend(advice.reasons);

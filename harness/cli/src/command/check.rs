@@ -1,17 +1,18 @@
-use crate::Registry;
 use crate::draft::{self, Draft};
 use crate::exit::{CommandResult, Exit};
 use crate::options::{DEFAULT_SEED, Out, Plugins};
 use crate::progress::Bar;
 use crate::worker::{self, Role};
+use crate::{Registry, compiled};
 use std::path::PathBuf;
-use tidbench_check::{Candidate, Options};
+use std::time::Duration;
+use tidbench_check::{Candidate, Options, QUICK_EFFORT};
 use tidbench_results::{Cell, Origin, RunKind, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Plug-ins to check, as with --plugin
-    #[arg(value_name = "LIB.so")]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Tables to check [default: the plug-ins if there are any, otherwise all but the peers, and the
     /// signal ring]
@@ -31,6 +32,15 @@ pub(crate) struct Args {
     /// Properties whose absence is a fault
     #[arg(long, value_delimiter = ',', value_name = "PROPERTY")]
     require: Vec<String>,
+    /// Search for races for this long, such as 10m, and try larger sizes for longer
+    #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "quick")]
+    search_time: Option<Duration>,
+    /// Make a fifth of the usual search, as the gate does
+    #[arg(long)]
+    quick: bool,
+    /// Stop at the first fault
+    #[arg(long)]
+    fail_fast: bool,
     /// The seed of every random choice
     #[arg(long, default_value_t = DEFAULT_SEED)]
     seed: u64,
@@ -65,10 +75,13 @@ fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -
     if of_tables.is_empty() && !of_ring.is_empty() {
         options.hazards.clear();
     }
+    options.effort = if args.quick { QUICK_EFFORT } else { 1.0 };
+    options.search_time = args.search_time.unwrap_or_default();
+    options.fail_fast = args.fail_fast;
 
     draft.results.run.seed = args.seed;
     draft.begin()?;
-    draft.results.cells = check(&tables, options, &args.plugins)?;
+    draft.results.cells = check(&tables, options)?;
     let everything = named.is_empty() && args.hazard.is_empty();
     if everything || !of_ring.is_empty() {
         let wanted = |cell: &Cell| everything || of_ring.contains(&&cell.key.workload);
@@ -77,26 +90,21 @@ fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -
     Ok(())
 }
 
-/// Loads the plug-ins into this process, so call it only once a worker has survived that.
+/// The Rust tables and the plug-ins. A worker names the plug-ins, as this process never loads one.
 pub(super) fn candidates(
     registry: fn() -> Registry,
     plugins: &Plugins,
 ) -> CommandResult<Vec<Candidate>> {
-    Ok(registry().with_plugins(&plugins.paths, None).map_err(Exit::bad_input)?.candidates())
+    let (_, listings) = worker::ours(plugins)?;
+    let named = worker::loaded(&listings, plugins).into_iter().zip(&plugins.paths);
+    let plugins = named.map(|(name, path)| Candidate::plugin(name, compiled::library(path), path));
+    Ok(registry().candidates().into_iter().chain(plugins).collect())
 }
 
-pub(super) fn check(
-    tables: &[Candidate],
-    mut options: Options,
-    plugins: &Plugins,
-) -> CommandResult<Vec<Cell>> {
+pub(super) fn check(tables: &[Candidate], mut options: Options) -> CommandResult<Vec<Cell>> {
     options.program = crate::program::name();
-    options.plugin_words = plugins
-        .paths
-        .iter()
-        .flat_map(|path| ["--plugin".into(), path.display().to_string()])
-        .collect();
-    let launcher = worker::launcher(&worker::this_program(), Role::Check, plugins, None);
+    let launcher =
+        worker::launcher(&worker::this_program(), Role::Check, &Plugins::default(), None);
     let bar = Bar::new(tables.len() * options.selected().count());
     let checked = tidbench_check::run(&launcher, tables, &options, |cell| {
         bar.working_on(&cell.key);

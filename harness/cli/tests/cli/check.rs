@@ -12,6 +12,20 @@ fn a_faulty_plugin_fails_with_a_command_that_repeats_it() {
 }
 
 #[test]
+fn a_source_file_is_compiled_and_a_failure_names_it() {
+    let work = Workspace::new();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/../check/tests/check/cases/throws.cpp");
+    work.run(
+        &format!("check {} --hazard id-values,overflow --quick", shlex::try_quote(source).unwrap()),
+        1,
+    );
+    let cells = work.results().cells;
+    assert!(cells[0].repeat.as_ref().unwrap().contains("throws.cpp"));
+    assert_eq!(cells[1].same_cause_as.as_deref(), Some("id-values"));
+    work.run("check missing.c", 2);
+}
+
+#[test]
 fn expected_failures_do_not_fail_the_check() {
     let work = Workspace::new();
     work.run("check --strategy aborting-array,fixed --hazard lifetime-limit,signal-deadlock", 0);

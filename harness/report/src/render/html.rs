@@ -17,6 +17,7 @@ pub fn render(blocks: &[Block], palette: &Palette) -> Markup {
                 Block::Text(words) => p { (printable(words)) },
                 Block::List(items) => ul { @for item in items { li { (printable(item)) } } },
                 Block::Command(command) => pre { (printable(command)) },
+                Block::Verbatim(text) => pre { @for line in text.lines() { (printable(line)) "\n" } },
                 Block::Table(table) => div.scroll tabindex="0" { table {
                     thead { tr { @for name in table.header() { th { (printable(name)) } } } }
                     tbody { @for row in table.rows() {

@@ -45,6 +45,11 @@ impl Writer {
                 Block::Command(command) => {
                     self.line(&format!("```sh\n$ {}\n```", printable(command)))
                 }
+                Block::Verbatim(text) => {
+                    // Indented, no line can close the fence.
+                    let lines = text.lines().map(|line| format!("    {}\n", printable(line)));
+                    self.line(&format!("```text\n{}```", String::from_iter(lines)))
+                }
                 Block::Table(table) => self.table(table),
                 Block::Folded(title, inner) => self.folded(title, inner),
             }

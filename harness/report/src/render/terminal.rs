@@ -21,10 +21,15 @@ pub fn render(blocks: &[Block]) -> String {
             Block::Verdict(words) | Block::Text(words) => wrap(words, ""),
             Block::List(items) => items.iter().map(|item| wrap(item, "- ")).join("\n"),
             Block::Command(command) => format!("    {}", printable(command)),
+            Block::Verbatim(text) => text
+                .lines()
+                .map(|line| format!("    {}", printable(line)).trim_end().to_owned())
+                .join("\n"),
             Block::Table(rows) => table(rows),
             Block::Folded(..) => continue,
         };
         let gap = match (previous, block) {
+            (Some(&Block::Verbatim(_)), _) => "\n",
             (None | Some(&Block::Heading(_)), _) | (_, Block::Command(_)) => "",
             (Some(Block::List(_) | Block::Command(_)), Block::List(_)) => "",
             _ => "\n",

@@ -69,7 +69,8 @@ pub fn tally(run: &Run) -> String {
     let faults = run.cells().filter(|cell| cell.is_fault()).collect_vec();
     if !faults.is_empty() {
         let faulty = distinct(faults.iter().map(|cell| words::subject(&cell.key)));
-        return format!("{} in {faulty}", count(faults.len(), "fault"));
+        let causes = faults.iter().filter(|cell| cell.same_cause_as.is_none()).count();
+        return format!("{} in {faulty}", count(causes, "fault"));
     }
     let judged = run.cells().filter(|cell| cell.status.is_judged() || cell.holds.is_some());
     let subjects = count(judged.map(|cell| words::subject(&cell.key)).unique().count(), "subject");
@@ -89,8 +90,9 @@ pub fn blocks(run: &Run) -> Vec<Block> {
         blocks.extend(headed(matrix.title, tables));
     }
     blocks.extend((!blocks.is_empty()).then(|| Block::Text(KEY.into())));
-    let topic =
-        |wanted: fn(&Cell) -> bool| run.cells().filter(move |c| wanted(c)).flat_map(explain);
+    let topic = |wanted: fn(&Cell) -> bool| {
+        run.cells().filter(move |c| wanted(c)).flat_map(|c| explain(run, c))
+    };
     blocks.extend(headed("Failures", topic(Cell::is_fault)));
     blocks.extend(headed("Not judged", topic(Cell::is_unjudged)));
     blocks.extend(headed("Expected failures", topic(|c| c.status.is_failure() && c.expected)));
@@ -121,9 +123,30 @@ fn table<'a>(matrix: &Matrix<'a>, subjects: &[&Cell]) -> Option<Block> {
     Table::block(header, rows)
 }
 
-fn explain(cell: &Cell) -> impl Iterator<Item = Block> {
+/// A failure once, with the other hazards that met the same cause.
+fn explain(run: &Run, cell: &Cell) -> Vec<Block> {
+    if cell.same_cause_as.is_some() {
+        return Vec::new();
+    }
     let detail = cell.detail.iter().map(|detail| format!(": {detail}")).join("");
-    let what =
-        format!("{}, {}, {}{detail}", words::subject(&cell.key), cell.key.workload, cell.status);
-    [Block::List(vec![what])].into_iter().chain(cell.repeat.clone().map(Block::Command))
+    let shares_cause = |other: &&Cell| {
+        other.key.strategy == cell.key.strategy
+            && other.same_cause_as.as_ref() == Some(&cell.key.workload)
+    };
+    let others = run.cells().filter(shares_cause).map(|other| &other.key.workload).join(", ");
+    let others =
+        if others.is_empty() { others } else { format!(" (the same cause fails {others})") };
+    let what = format!(
+        "{}, {}, {}{detail}{others}",
+        words::subject(&cell.key),
+        cell.key.workload,
+        cell.status
+    );
+    let shown = cell
+        .repeat
+        .clone()
+        .map(Block::Command)
+        .into_iter()
+        .chain(cell.explanation.clone().map(Block::Verbatim));
+    [Block::List(vec![what])].into_iter().chain(shown).collect()
 }
