@@ -52,12 +52,13 @@ impl Input {
             ))
         };
         let file = File::open(file::results_at(path)).map_err(missing)?;
-        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(file) else {
+        let elf = ElfStream::<AnyEndian, _>::open_stream(file);
+        if elf.is_err() && tidstore_plugin::Source::new(path).is_none() {
             return Ok(Self::Stored(Box::new(Results::load(path).map_err(Exit::bad_input)?)));
-        };
+        }
         // A bare name would be looked up on the search path.
         let path = std::path::absolute(path).map_err(missing)?;
-        if elf.segments().iter().any(|segment| segment.p_type == PT_INTERP) {
+        if elf.is_ok_and(|elf| elf.segments().iter().any(|segment| segment.p_type == PT_INTERP)) {
             return Ok(Self::Program(path));
         }
         let plugins = Plugins { paths: vec![path.clone()] };

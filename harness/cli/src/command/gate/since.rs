@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, io};
 use tempfile::TempDir;
+use tidstore_plugin::Source;
 
 /// At a nanosecond an operation, where a loop falls in a cache line moves its time by more than most real
 /// changes do. With every function at the start of a line, an edit elsewhere cannot shift it.
@@ -86,7 +87,14 @@ pub(super) fn build(args: &Args, revision: &str, plugins: &[PathBuf]) -> Command
 
     let checkout = Checkout::new(&repository, &work)?;
     let sides = [("base", commit), ("head", checkout.snapshot()?)];
-    let files = sides.each_ref().map(|(side, _)| folder.path().join(side));
+    // A plug-in with no name of its own is called after its file.
+    let name = match &recipe {
+        Recipe::Crate { name, .. } => name.into(),
+        Recipe::Plugin { file, .. } => {
+            PathBuf::from(file.file_name().unwrap_or_default()).with_extension("so")
+        }
+    };
+    let files = sides.each_ref().map(|(side, _)| folder.path().join(side).join(&name));
     for ((side, tree), kept) in sides.iter().zip(&files) {
         say(format_args!("Building the {side}."));
         checkout.switch_to(tree)?;
@@ -97,6 +105,7 @@ pub(super) fn build(args: &Args, revision: &str, plugins: &[PathBuf]) -> Command
                 build_plugin(&checkout.root.join(file), *build, &here, &work)
             }
         };
+        fs::create_dir(folder.path().join(side)).map_err(io_failure)?;
         let copied = made.and_then(|made| fs::copy(made, kept));
         copied.map_err(|e| Exit::unjudged(format_args!("the {side} does not build: {e}")))?;
     }
@@ -166,7 +175,16 @@ fn build_crate(name: &str, here: &Path, target: &Path) -> io::Result<PathBuf> {
 }
 
 fn build_plugin(file: &Path, build: Option<&str>, here: &Path, work: &Path) -> io::Result<PathBuf> {
-    let Some(build) = build else { return Ok(file.into()) };
+    if let Some(build) = build {
+        run_build(build, here, work)?;
+    }
+    let Some(source) = Source::new(file) else { return Ok(file.into()) };
+    let library = work.join("table.so");
+    source.in_folder(here).compile(&library).map_err(io::Error::other).map(|()| library)
+}
+
+fn run_build(build: &str, here: &Path, work: &Path) -> io::Result<()> {
+    tidstore_plugin::write_headers(work)?;
     let mut shell = Command::new("bash");
     shell
         .args(["-eo", "pipefail", "-c", build])
@@ -177,7 +195,7 @@ fn build_plugin(file: &Path, build: Option<&str>, here: &Path, work: &Path) -> i
         shell.env(name, format!("{} {C_ALIGNMENT}", env::var(name).unwrap_or("-O2".into())));
     }
     match shell.env("TIDBENCH_INCLUDE", work).status()? {
-        status if status.success() => Ok(file.into()),
+        status if status.success() => Ok(()),
         status => Err(io::Error::other(format!("--build ended with {status}"))),
     }
 }
