@@ -11,7 +11,8 @@ pub(crate) fn of(cell: &Cell, all: &[Cell]) -> Option<String> {
     let regressions = cell.changes.iter().filter(|change| change.verdict == Verdict::Regressed);
     let change = regressions.max_by(|a, b| size(a).total_cmp(&size(b)))?;
     let (key, detail) = (&cell.key, cell.detail.as_deref().unwrap_or_default());
-    let what = workload::find(&key.workload).map_or(&*key.workload, |workload| workload.operations);
+    let workload = workload::find(&key.workload).ok().filter(|_| cell.kind() == CellKind::Timing);
+    let what = workload.map_or(&*key.workload, |workload| workload.operations);
     let place = place(key);
     let figures =
         |unit: Unit| [change.base, change.head].map(|it| unit.show(it.unwrap_or_default()));

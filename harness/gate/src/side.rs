@@ -4,7 +4,7 @@ use crate::CannotGate;
 use crate::hazards::Checker;
 use std::collections::{BTreeMap, HashMap};
 use tidbench_measure::{Jobs, Plan, Workers, workload};
-use tidbench_results::{Build, Cell, Key, Metric, Origin, Verdict, metric};
+use tidbench_results::{Build, Cell, CellKind, Key, Metric, Origin, Verdict, metric};
 
 /// Where a side's cells come from.
 pub enum Source {
@@ -58,7 +58,10 @@ impl Side {
                 .iter()
                 .filter(|cell| cell.verdict != Some(Verdict::Removed))
                 .map(|cell| {
-                    let key = workload::with_defaults(cell.key.clone());
+                    let key = match cell.kind() {
+                        CellKind::Timing => workload::with_defaults(cell.key.clone()),
+                        _ => cell.key.clone(),
+                    };
                     Cell { key, verdict: None, cause: None, changes: Vec::new(), ..cell.clone() }
                 })
                 .collect(),
