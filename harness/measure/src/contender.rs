@@ -50,6 +50,11 @@ impl Contender {
         self.about.name = name.into();
     }
 
+    /// Makes every workload unsupported, for this reason.
+    pub fn rule_out(&mut self, why: &'static str) {
+        self.trial = Box::new(move |_| Err(Fault::skipped(why)));
+    }
+
     /// Its name and description.
     pub fn listing(&self) -> Listing {
         Listing {

@@ -82,7 +82,11 @@ impl Registry {
     ) -> Result<Self, LoadError> {
         for path in paths {
             let plugin = Plugin::load(path)?;
+            let is_singleton = plugin.flags().singleton;
             let mut contender = Contender::new::<Plugin>(plugin, Origin::Plugin);
+            if is_singleton {
+                contender.rule_out("it is a singleton, and a measurement makes many tables");
+            }
             name.inspect(|name| contender.rename(name));
             self = self.with(contender, None);
         }

@@ -19,8 +19,10 @@ const BATCH: usize = 8;
 /// Each spell has twice as many batches as the one before, so that growth by doubling shows in each.
 /// A pool or a cache is taken to be bounded if it has stopped growing by the last spell.
 const FIRST_SPELL: usize = 8;
-const REQUIRED_SPELL: usize = 32;
-const LAST_SPELL: usize = 2048;
+/// A pass takes at least this spell, and a fault at least the next, however slow the table.
+const PASSING_SPELL: usize = 32;
+const FAILING_SPELL: usize = 256;
+const LAST_SPELL: usize = 1024;
 /// Less than a pointer for each table.
 const TOLERATED_BYTES: u64 = 6;
 /// A leak is beyond doubt at this size.
@@ -28,6 +30,8 @@ const MOST_BYTES: u64 = 256 << 20;
 
 /// Enough to make a table grow more than once, and reach a second chunk or level.
 const DENSE_IDS: Id = 72;
+/// One table in each full batch also grows past the usual starting capacities.
+const MANY_IDS: Id = 4200;
 const FAR_IDS: [Id; 3] = [300, 4100, 1 << 48];
 
 fn run(context: &Context) -> Outcome<String> {
@@ -48,12 +52,12 @@ fn run(context: &Context) -> Outcome<String> {
         let (of_threads, of_both) = (growth(spell, 1)?, growth(spell, BATCH)?);
         let each = of_both.saturating_sub(of_threads) / (spell * (BATCH - 1)) as u64;
         tables += spell * (BATCH + 1);
-        if each <= TOLERATED_BYTES {
+        if each <= TOLERATED_BYTES && spell >= PASSING_SPELL {
             context.answers.overlook_refusals();
             return Ok(format!("memory had stopped growing after {tables} tables"));
         } else if spell == LAST_SPELL
-            || of_both > MOST_BYTES
-            || spell >= REQUIRED_SPELL && context.elapsed() > context.effort.time_cap / 8
+            || each > TOLERATED_BYTES && of_both > MOST_BYTES
+            || spell >= FAILING_SPELL && context.elapsed() > context.effort.time_cap / 8
         {
             return Err(Finding::Wrong(format!(
                 "each destroyed table leaves {each} bytes, and still does after {tables} tables"
@@ -78,6 +82,9 @@ fn batch(context: &Context, size: usize) -> Outcome {
     };
     use_all(0)?;
     on_new_thread(|| use_all(1))?;
+    if let Some((_, Some(table))) = tables.get(BATCH - 1) {
+        count(|| (0..MANY_IDS).for_each(|id| _ = table.set(id, Mark::nth(0))));
+    }
     tables.into_iter().for_each(|pair| count(|| drop(pair)));
     Ok(())
 }

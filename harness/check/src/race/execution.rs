@@ -4,7 +4,6 @@ use super::history::{Call, History, NEVER, Reply};
 use super::scenario::{Op, Scenario, TABLES};
 use crate::context::{Context, audit_freed_memory};
 use crate::finding::{Outcome, ensure};
-use crate::stacks::as_outermost;
 use crate::table::{Calls, Mark, Purpose};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -78,8 +77,8 @@ impl<'a> Execution<'a> {
                 around(&mut || drop(table.take()));
                 return Ok(Reply::Done);
             }
-            (Op::Prefill, Some(table)) => return Ok(self.prefill(&**table)),
-            (Op::GetPrefilled, Some(table)) => return self.get_prefilled(&**table),
+            (Op::Prefill, Some(table)) => return Ok(self.prefill(&**table, around)),
+            (Op::GetPrefilled, Some(table)) => return self.get_prefilled(&**table, around),
             (_, Some(table)) => &**table,
         };
         // An id that is rewritten during a visit may come more than once.
@@ -93,24 +92,24 @@ impl<'a> Execution<'a> {
         Ok(reply)
     }
 
-    fn prefill(&self, table: &dyn Calls) -> Reply {
+    fn prefill(&self, table: &dyn Calls, around: Around) -> Reply {
         let mut held =
             FxHashMap::with_capacity_and_hasher(self.scenario.prefill.len(), Default::default());
-        as_outermost(|| {
-            for (write, &op) in self.scenario.prefill.iter().enumerate() {
-                self.context.answers.advance();
-                match (op, perform(table, op, self.scenario.prefill_mark(write), &mut Vec::new())) {
-                    (Op::Set(id), Reply::Found(Some(found))) => drop(held.insert(id, found.mark)),
-                    (Op::Clear(id), Reply::Done) => drop(held.remove(&id)),
-                    _ => {}
-                }
+        for (write, &op) in self.scenario.prefill.iter().enumerate() {
+            let (mark, mut reply) = (self.scenario.prefill_mark(write), Reply::Refused);
+            self.context.answers.advance();
+            around(&mut || reply = perform(table, op, mark, &mut Vec::new()));
+            match (op, reply) {
+                (Op::Set(id), Reply::Found(Some(found))) => drop(held.insert(id, found.mark)),
+                (Op::Clear(id), Reply::Done) => drop(held.remove(&id)),
+                _ => {}
             }
-        });
+        }
         self.prefilled.get_or_init(|| held);
         Reply::Done
     }
 
-    fn get_prefilled(&self, table: &dyn Calls) -> Outcome<Reply> {
+    fn get_prefilled(&self, table: &dyn Calls, around: Around) -> Outcome<Reply> {
         let written = FxHashSet::from_iter(
             self.scenario.steps.iter().filter_map(|step| step.op.written_id()),
         );
@@ -118,7 +117,8 @@ impl<'a> Execution<'a> {
             self.prefilled.get().into_iter().flatten().filter(|(id, _)| !written.contains(id))
         {
             self.context.answers.advance();
-            let found = as_outermost(|| table.get(id)).map(|held| held.mark);
+            let mut found = None;
+            around(&mut || found = table.get(id).map(|held| held.mark));
             let describe = |mark| self.scenario.describe(mark);
             ensure!(
                 found == Some(mark),

@@ -16,9 +16,9 @@ pub(crate) enum Op {
     Clear(Id),
     Visit,
     Own,
-    /// Makes the scenario's `prefill` writes, at full speed.
+    /// Makes the scenario's `prefill` writes.
     Prefill,
-    /// Gets each id that only the prefill has written, at full speed.
+    /// Gets each id that only the prefill has written.
     GetPrefilled,
     /// The thread exits, and runs its destructors.
     Exit,

@@ -68,6 +68,7 @@ const FLAWS: &[[&str; 4]] = &[
     ["own", "wraps", "live-limit", "lost"],
     ["own", "wraps", "two-ended-ids", "lost"],
     ["own", "unlocked", "racing-creation", "same slot|lost|held"],
+    ["own", "exit_races_destroy", "exit-race", "is preempted in"],
     ["own", "one_slot", "many-tables", "from another"],
     ["own", "packed", "no-false-sharing", "24 bytes apart"],
     ["own", "never_reuses", "bounded-churn", "bytes for each thread"],

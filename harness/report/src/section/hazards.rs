@@ -64,6 +64,12 @@ pub fn outcome(cell: &Cell) -> String {
 pub const KEY: &str = "Capitals fail the check. A failure in small letters is the one that a \
     specimen or policy exists to show, and - marks a hazard that does not apply.";
 
+const COVERED: &str = "What was covered";
+
+const BLIND_SPOTS: &str = "A search for races is a sample: up to three threads race, with up to five \
+    calls each and three preemptions. It cannot see a memory order that is too weak, which takes \
+    ThreadSanitizer and so the source, and it does not schedule threads that the table starts itself.";
+
 /// The faults that were found, and in which subjects.
 pub fn tally(run: &Run) -> String {
     let faults = run.cells().filter(|cell| cell.is_fault()).collect_vec();
@@ -107,9 +113,13 @@ pub fn blocks(run: &Run) -> Vec<Block> {
         Some(Row::of(&cell.key.strategy, fields))
     });
     let others = Table::block(["subject", "hazard", "outcome", "detail"], others);
-    blocks.extend(
-        others.map(|table| Block::Folded("What the other hazards saw".into(), vec![table])),
-    );
+    let covered = others.into_iter().chain([Block::Text(BLIND_SPOTS.into())]).collect_vec();
+    // For one table, what was covered is short enough to show at once.
+    match run.cells().map(|cell| words::subject(&cell.key)).unique().count() {
+        _ if blocks.is_empty() => {}
+        1 if !run.cells().any(Cell::is_fault) => blocks.extend(headed(COVERED, covered)),
+        _ => blocks.push(Block::Folded(COVERED.into(), covered)),
+    }
     blocks
 }
 

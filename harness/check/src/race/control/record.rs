@@ -96,7 +96,9 @@ pub(crate) struct Record {
     pub(crate) settings: Settings,
     /// One more than the number of a system call that is holding up other threads, or 0.
     pub(crate) syscall: AtomicUsize,
+    /// These two stay set from one run to the next.
     pub(crate) started_a_thread: bool,
+    pub(crate) has_slept: bool,
     pub(crate) accesses: u64,
     /// Bytes that were copied or freed in bulk.
     pub(crate) bulk_bytes: u64,

@@ -21,6 +21,9 @@ pub(super) fn make(run: &Run, registers: &mut Registers) {
     match number as libc::c_long {
         libc::SYS_futex => futex(run, registers),
         libc::SYS_sched_yield | libc::SYS_nanosleep | libc::SYS_clock_nanosleep => {
+            run.with(|scheduler| {
+                scheduler.record.has_slept |= number != libc::SYS_sched_yield as usize
+            });
             match has_own_threads {
                 true => registers.make_syscall(),
                 false => registers.rax = 0,

@@ -129,6 +129,12 @@ extern "C" fn live(me: *mut c_void) -> *mut c_void {
         let reply = match step.op {
             Op::Exit => return exit(run, me),
             Op::Fork => fork_process(run),
+            // Untranslated code is several times as fast, unless it sleeps.
+            Op::Prefill | Op::GetPrefilled if !run.with(|scheduler| scheduler.record.has_slept) => {
+                run.execution
+                    .take(index, &|call| as_outermost(call))
+                    .unwrap_or_else(|finding| run.fail(finding))
+            }
             _ => run.execution.take(index, &translated).unwrap_or_else(|finding| run.fail(finding)),
         };
         let goes_on = run.with(|scheduler| {

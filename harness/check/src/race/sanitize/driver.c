@@ -1,5 +1,6 @@
-/* Runs scenarios on a table under a sanitizer, each in a new process: `driver TABLE.so SCENARIOS`.
- * It judges no answers. It is valid C and C++, so that the table's own compiler can build it.
+/* Runs scenarios on a table under a sanitizer, each in a new process: `driver TABLE.so SCENARIOS SECONDS`.
+ * It starts none after that time, and prints how many it ran. It judges no answers.
+ * It is valid C and C++, so that the table's own compiler can build it.
  *
  * Racing steps take turns through relaxed atomics, which ThreadSanitizer does not count as
  * synchronisation. So it reports any two that the table leaves unordered, whatever their timing. */
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <tidbench.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { TABLES = 3, THREADS = 64, STEPS = 1 << 14, SECONDS = 60, NOT_JUDGED = 3 };
@@ -96,9 +98,11 @@ static void run(const char *library) {
 }
 
 int main(int count, char **words) {
-    FILE *file = count == 3 ? fopen(words[2], "r") : NULL;
+    FILE *file = count == 4 ? fopen(words[2], "r") : NULL;
     if (!file) return NOT_JUDGED;
-    while (fscanf(file, "%d %d", &step_count, &overlaps) == 2) {
+    time_t end = time(NULL) + atoi(words[3]);
+    int ran = 0;
+    for (; time(NULL) <= end && fscanf(file, "%d %d", &step_count, &overlaps) == 2; ran++) {
         for (int at = 0; at < step_count; at++)
             if (fscanf(file, " %c %d %d %d %llu", &steps[at].call, &steps[at].races, &steps[at].thread,
                        &steps[at].table, &steps[at].id) != 5)
@@ -110,5 +114,6 @@ int main(int count, char **words) {
         if (WIFSIGNALED(status)) return 128 + WTERMSIG(status);
         if (status) return WEXITSTATUS(status);
     }
+    printf("\n%d\n", ran);
     return 0;
 }

@@ -18,6 +18,8 @@ use tidstore_plugin::Source;
 const DRIVER: &str = include_str!("driver.c");
 const FENCES: &str = include_str!("fences.c");
 const SCENARIOS: f64 = 250.0;
+/// A slow table may run out of time after one in so many.
+const REQUIRED_ONE_IN: usize = 10;
 /// The most lines of a sanitizer's report that are shown.
 const REPORT_LINES: usize = 60;
 
@@ -49,7 +51,9 @@ pub(crate) fn sanitize(
     fs::write(file("scenarios"), scenarios.format("").to_string())?;
 
     let mut driver = Command::new(file("driver"));
-    driver.args([file("table.so"), file("scenarios")]);
+    driver
+        .args([file("table.so"), file("scenarios")])
+        .arg((context.effort.time_cap / 3).as_secs().to_string());
     driver.env(
         "TSAN_OPTIONS",
         "halt_on_error=1 detect_deadlocks=0 report_thread_leaks=0 allocator_may_return_null=1",
@@ -62,10 +66,19 @@ pub(crate) fn sanitize(
         build(&source, sanitizer, folder.path())?;
         Ok::<_, Finding>(driver.status()?)
     })??;
-    if status.success() {
-        return Ok(format!("{sanitizer} reported nothing in {count} scenarios"));
+    let output = String::from_utf8_lossy(&fs::read(file("report"))?).into_owned();
+    match output
+        .lines()
+        .last()
+        .and_then(|line| line.parse::<usize>().ok())
+        .filter(|_| status.success())
+    {
+        Some(ran) if ran * REQUIRED_ONE_IN >= count => {
+            Ok(format!("{sanitizer} reported nothing in {ran} scenarios"))
+        }
+        Some(_) => Err(Finding::out_of_time(context.effort.time_cap / 3)),
+        None => Err(judge(context, sanitizer, status, &output)),
     }
-    Err(judge(context, sanitizer, status, &String::from_utf8_lossy(&fs::read(file("report"))?)))
 }
 
 /// The compiler and the driver are no table's calls, and the driver has a time limit of its own.
@@ -141,8 +154,13 @@ fn judge(context: &Context, sanitizer: Sanitizer, status: ExitStatus, output: &s
         ));
     };
     let summary = report[end].trim_start_matches("SUMMARY: ");
+    // Where the driver started its threads, and its own frames, say nothing about the table.
+    let shown = report[..end]
+        .iter()
+        .take_while(|line| !line.starts_with("  Thread T"))
+        .filter(|line| !line.contains("/driver.c:"));
     context.explain(Explanation {
-        text: report[..end.min(REPORT_LINES)].join("\n").trim_end().into(),
+        text: shown.take(REPORT_LINES).join("\n").trim_end().into(),
         cause: None,
     });
     if sanitizer == Sanitizer::Thread && Source::links_other_libraries() {
