@@ -65,5 +65,16 @@ pub struct Exported {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn tidbench_plugin() -> &'static Exported {
-    const { &Exported { abi: 1, name: c"boxcar-vec".as_ptr(), create, destroy, get, set, each, own: None } }
+    const {
+        &Exported {
+            abi: 1,
+            name: c"boxcar-vec".as_ptr(),
+            create,
+            destroy,
+            get,
+            set,
+            each,
+            own: None,
+        }
+    }
 }

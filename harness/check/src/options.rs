@@ -11,7 +11,7 @@ use tidbench_results::names::{UnknownName, find};
 const TIME_CAP: Duration = Duration::from_secs(120);
 
 /// The [`Options::effort`] of a short check, such as the gate makes.
-pub const QUICK_EFFORT: f64 = 0.2;
+pub const QUICK_EFFORT: f64 = 0.125;
 
 /// Which hazards to run, and how to judge them.
 #[derive(Clone, Debug)]

@@ -1,5 +1,5 @@
 use crate::hazard::{Hazard, Method};
-use crate::race::OwnRole::{Arrives, Destroys, Exits, Returns};
+use crate::race::OwnRole::{Arrives, Destroys, Exits, Passes, Returns};
 use crate::race::Pattern::{ById, Own};
 use crate::race::Start::FewIds;
 use crate::race::{IdRole, Plan};
@@ -11,7 +11,7 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    1500,
+    3000,
     &[
         Own(&[Destroys, Exits]),
         Own(&[Arrives, Exits]),
@@ -20,6 +20,9 @@ const PLAN: Plan = Plan::new(
         Own(&[Destroys, Exits, Arrives]),
         Own(&[Destroys, Exits, Exits]),
         Own(&[Destroys, Returns]),
+        Own(&[Arrives, Passes, Arrives]),
+        Own(&[Arrives, Passes, Passes]),
+        Own(&[Passes, Passes, Passes]),
         ById(FewIds, &[IdRole::Destroys, IdRole::Exits]),
         ById(FewIds, &[IdRole::Mixes, IdRole::Exits, IdRole::Exits]),
     ],

@@ -12,7 +12,7 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    1500,
+    2500,
     &[
         ById(TurningPoint, &[Reads, Grows]),
         ById(TurningPoint, &[Reads, Reads, Grows]),

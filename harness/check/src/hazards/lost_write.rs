@@ -11,7 +11,7 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    1200,
+    2000,
     &[
         ById(TurningPoint, &[Rewrites, Grows]),
         ById(TurningPoint, &[Rewrites, Rewrites, Grows]),

@@ -11,7 +11,7 @@ mod entry_counts;
 mod entry_limit;
 mod exit_race;
 mod finalise_before_drop;
-mod first_call;
+mod first_use;
 mod fork_safe;
 mod growth_race;
 mod high_bits;
@@ -68,7 +68,7 @@ pub fn hazards() -> &'static [&'static Hazard] {
         &racing_creation::HAZARD,
         &rewrite_race::HAZARD,
         &visit_race::HAZARD,
-        &first_call::HAZARD,
+        &first_use::HAZARD,
         &exit_race::HAZARD,
         &stress::HAZARD,
         &entry_limit::HAZARD,

@@ -1,5 +1,5 @@
 use crate::hazard::{Hazard, Method};
-use crate::race::IdRole::{Mixes, Reads, Rewrites};
+use crate::race::IdRole::{Grows, Mixes, Reads, Rewrites, Toggles};
 use crate::race::Pattern::ById;
 use crate::race::Plan;
 use crate::race::Start::{FewIds, TurningPoint};
@@ -11,7 +11,7 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    4000,
+    8000,
     &[
         ById(FewIds, &[Reads, Rewrites]),
         ById(FewIds, &[Rewrites, Rewrites]),
@@ -19,6 +19,10 @@ const PLAN: Plan = Plan::new(
         ById(FewIds, &[Reads, Reads, Rewrites]),
         ById(FewIds, &[Mixes, Mixes, Mixes]),
         ById(FewIds, &[Mixes, Rewrites]),
+        ById(FewIds, &[Grows, Toggles]),
+        ById(FewIds, &[Rewrites, Toggles]),
+        ById(FewIds, &[Reads, Toggles]),
+        ById(FewIds, &[Mixes, Toggles, Mixes]),
         ById(TurningPoint, &[Mixes, Mixes, Mixes]),
     ],
 );

@@ -1,5 +1,5 @@
 use crate::hazard::{Hazard, Method};
-use crate::race::IdRole::{Grows, Rewrites, Visits};
+use crate::race::IdRole::{Grows, Rewrites, Toggles, Visits};
 use crate::race::Pattern::{ById, Own};
 use crate::race::Start::{FewIds, TurningPoint};
 use crate::race::{OwnRole, Plan};
@@ -11,10 +11,11 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    2000,
+    3500,
     &[
         ById(TurningPoint, &[Visits, Grows]),
         ById(FewIds, &[Visits, Rewrites]),
+        ById(FewIds, &[Visits, Toggles]),
         ById(TurningPoint, &[Visits, Rewrites]),
         ById(FewIds, &[Visits, Grows, Rewrites]),
         ById(TurningPoint, &[Visits, Visits, Grows]),

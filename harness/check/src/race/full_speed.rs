@@ -48,8 +48,7 @@ pub(crate) fn round(context: &Context, rng: &mut Rng, stride: Id, rewrites: bool
             .chain([Op::Destroy])
             .map(|op| (0, op)),
     );
-    let steps =
-        steps.into_iter().map(|(thread, op)| Step { phase: Phase::Racing, thread, table: 0, op });
+    let steps = steps.into_iter().map(|(thread, op)| Step::new(Phase::Racing, thread, 0, op));
     let scenario = Scenario { steps: steps.collect(), ..Scenario::default() };
 
     let execution = Execution::new(context, &scenario);

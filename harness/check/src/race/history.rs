@@ -290,14 +290,7 @@ mod tests {
             };
             let reply = Reply::Found(found.map(|mark| Held { mark, address: None }));
             let visited = gave.iter().map(|&number| (7, Mark::nth(number))).collect();
-            Call {
-                step: Step { phase: Phase::Racing, thread, table: 0, op },
-                mark,
-                begin,
-                end,
-                reply,
-                visited,
-            }
+            Call { step: Step::new(Phase::Racing, thread, 0, op), mark, begin, end, reply, visited }
         };
         let calls = rows.iter().map(call).collect_vec();
         let claims = Claims { is_plugin: true, ..Claims::default() };

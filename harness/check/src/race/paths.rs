@@ -32,7 +32,7 @@ pub(super) struct Terrain {
     pub(super) has_costly_visits: bool,
 }
 
-/// Dense ids, scattered ids, ids that leap, and then for a table that can clear, two that shrink it.
+/// Dense ids, scattered ids, ids that leap in pairs and singly, and then for a table that can clear, two that shrink it.
 pub(super) fn standard_writes(rng: &mut Rng, clears: bool, huge_ids: bool) -> Vec<Vec<Op>> {
     let mut scattered = (0..2 * MOST_DENSE).collect_vec();
     rng.shuffle(&mut scattered);
@@ -43,6 +43,7 @@ pub(super) fn standard_writes(rng: &mut Rng, clears: bool, huge_ids: bool) -> Ve
         (0..MOST_DENSE).map(Op::Set).collect(),
         scattered[..MOST_SCATTERED].iter().copied().map(Op::Set).collect(),
         leaping.map(Op::Set).collect(),
+        (0..=14).map(|power| Op::Set(1 << power)).collect(),
     ];
     if clears {
         let ids = || 0..TURNOVER as Id;

@@ -10,6 +10,8 @@ pub(crate) enum IdRole {
     Grows,
     /// Sets, overwrites and clears a few ids.
     Rewrites,
+    /// Sets and clears two or three ids by turns, so that slots and nodes are used again.
+    Toggles,
     Visits,
     /// Each call is drawn from one of the roles above.
     Mixes,
@@ -25,6 +27,8 @@ pub(crate) enum OwnRole {
     Arrives,
     /// Finds the slot that it took earlier.
     Returns,
+    /// Takes a slot for the first time, and exits.
+    Passes,
     Exits,
     Destroys,
     Visits,

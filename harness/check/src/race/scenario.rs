@@ -63,9 +63,15 @@ pub(crate) struct Step {
     pub(super) thread: usize,
     pub(super) table: usize,
     pub(super) op: Op,
+    /// The thread that gets the highest priority once this racing step has ended.
+    pub(super) hands_to: Option<usize>,
 }
 
 impl Step {
+    pub(super) fn new(phase: Phase, thread: usize, table: usize, op: Op) -> Self {
+        Self { phase, thread, table, op, hands_to: None }
+    }
+
     pub(super) fn races(self) -> bool {
         matches!(self.phase, Phase::Racing | Phase::Handler)
     }
@@ -92,7 +98,7 @@ pub(crate) struct Scenario {
 impl Scenario {
     pub(super) fn add(&mut self, phase: Phase, thread: usize, table: usize, op: Op) {
         let at = self.steps.partition_point(|step| step.phase <= phase);
-        self.steps.insert(at, Step { phase, thread, table, op });
+        self.steps.insert(at, Step::new(phase, thread, table, op));
     }
 
     pub(super) fn threads(&self) -> usize {

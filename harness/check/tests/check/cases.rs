@@ -15,7 +15,7 @@ pub const CAUGHT: &[[&str; 3]] = &[
     ["last-destructor-round.c", "last-destructor", "for the first time in round 4"],
     ["leak-on-destroy.c", "leak-on-destroy", "leaves 2048 bytes"],
     ["masked-race.c", "racing-creation", "is preempted in add_chunk"],
-    ["racy-thread-counter.c", "first-call", "is preempted in own"],
+    ["racy-thread-counter.c", "first-use", "is preempted in own"],
     ["thread-limit.c", "lifetime-limit", "at thread number 8193"],
     ["three-threads.c", "growth-race", "freed memory"],
     ["throws.cpp", "id-values", "std::out_of_range"],

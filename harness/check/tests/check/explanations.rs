@@ -6,7 +6,7 @@ use tidbench_check::Options;
 #[test]
 fn a_race_is_shrunk_shown_with_its_line_and_repeated_by_its_seed() {
     let check =
-        || check_file("cases/racy-thread-counter.c", &[], &options(&["first-call"])).remove(0);
+        || check_file("cases/racy-thread-counter.c", &[], &options(&["first-use"])).remove(0);
     let cell = check();
     let table = cell.explanation.as_ref().unwrap();
     assert!(table.starts_with("thread ") && table.contains("racy-thread-counter.c:30"), "{table}");

@@ -61,6 +61,15 @@ const FLAWS: &[[&str; 4]] = &[
     ["chunks", "short_index", "kernel-ids", "get(65537) gave the value of id 1"],
     ["chunks", "relative_ids", "entry-counts", "a visit gave the value of id 2048 for id 0"],
     ["chunks", "", "signal-safe-creation", "called malloc"],
+    ["reclaiming", "no_validation", "growth-race", "used freed memory"],
+    ["reclaiming", "wakes_one", "growth-race", "blocked for good"],
+    ["reclaiming", "bounded_wait", "growth-race", "used freed memory"],
+    ["reclaiming", "keeps_mappings", "leak-on-destroy", "leaves 4096 bytes"],
+    ["reclaiming", "cached_by_address", "address-reuse", "of a new table held"],
+    ["numbered", "frees_number_early", "exit-race", "is preempted in"],
+    ["numbered", "racy_once", "first-use", "is preempted in"],
+    ["numbered", "early_flag", "first-use", "SIGSEGV"],
+    ["numbered", "resets_after_fork", "fork-safe", "after a fork"],
     ["own", "keeps_value", "id-reuse", "held value 1 of an earlier thread"],
     ["own", "keeps_pointer", "early-release", "share a slot"],
     ["own", "keeps_key", "thread-exit", "freed|after the table that they used was destroyed"],
@@ -93,7 +102,7 @@ macro_rules! flaws_of {
         }
     )+};
 }
-flaws_of!(array, vector, map, chunks, own);
+flaws_of!(array, vector, map, chunks, own, reclaiming, numbered);
 
 #[test]
 fn every_hazard_has_a_table_that_fails_it() {
@@ -145,12 +154,12 @@ fn a_table_that_blocks_signals_is_sound() {
 #[ignore = "slow: .ci/plugins runs it"]
 fn other_sound_designs_are_not_faulted() {
     let designs = [
-        ["array", ""],
-        ["vector", ""],
+        ["reclaiming", "epochs"],
+        ["reclaiming", "gate"],
+        ["numbered", ""],
         ["vector", "blocks_signals"],
         ["map", "rwlock"],
         ["map", "spinlock"],
-        ["chunks", ""],
     ];
     for [table, variant] in designs {
         assert_no_fault(&check_c(table, variant, &quick()));
@@ -160,7 +169,10 @@ fn other_sound_designs_are_not_faulted() {
 #[test]
 #[ignore = "slow: .ci/plugins runs it"]
 fn a_table_that_always_hangs_is_reported_as_hung() {
-    let cells = check_c("map", "never_unlocks", &quick());
-    let hung = cells.iter().filter(|cell| cell.status == tidbench_results::Status::Hung);
-    assert!(hung.count() >= 20, "{cells:#?}");
+    let cells = check_c(
+        "map",
+        "never_unlocks",
+        &options(&["overflow", "live-limit", "visit-race", "fork-safe"]),
+    );
+    assert!(cells.iter().all(|cell| cell.status == tidbench_results::Status::Hung), "{cells:#?}");
 }

@@ -35,7 +35,7 @@ pub(crate) struct Args {
     /// Search for races for this long, such as 10m, and try larger sizes for longer
     #[arg(long = "for", value_name = "TIME", value_parser = humantime::parse_duration, conflicts_with = "quick")]
     search_time: Option<Duration>,
-    /// Make a fifth of the usual search, as the gate does
+    /// Make an eighth of the usual search, as the gate does
     #[arg(long)]
     quick: bool,
     /// Stop at the first fault

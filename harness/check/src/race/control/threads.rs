@@ -142,7 +142,10 @@ extern "C" fn live(me: *mut c_void) -> *mut c_void {
             if scheduler.record.settings.stops_when_full && scheduler.log.is_full() {
                 fork::exit();
             }
-            step.races() && scheduler.is_racing(me)
+            if step.hands_to.is_some() {
+                scheduler.demote(step.hands_to);
+            }
+            step.races() && step.hands_to.is_none() && scheduler.is_racing(me)
         });
         if !goes_on {
             finish_turn(run, me);

@@ -48,6 +48,10 @@ pub(super) fn write(draft: &mut Draft, start: Start, roles: &[IdRole]) {
                 play(draft, &mut ids, (Phase::Before, player.1), role);
             }
         }
+        if role == IdRole::Toggles {
+            toggle(draft, &mut ids, player);
+            continue;
+        }
         let lengths: &[usize] = match role {
             IdRole::Exits | IdRole::Destroys => &[1],
             _ if draft.interruption.is_some() => &[1, 1, 2, 3],
@@ -117,7 +121,7 @@ fn with_few_ids(draft: &mut Draft, start: Start) -> Ids {
     let crowd = if is_crowded { draft.rng.usize(..writes.len().min(100)) } else { 0 };
     let mut ids = prefill(draft, path, crowd);
     let mut pool = match draft.terrain.collisions.len() {
-        groups @ 1.. if !draft.one_in(3) => {
+        groups @ 1.. if draft.one_in(2) => {
             draft.terrain.collisions[draft.rng.usize(..groups)].clone()
         }
         _ => ids.upcoming.drain(..ids.upcoming.len().min(6)).filter_map(Op::id).unique().collect(),
@@ -139,6 +143,36 @@ fn with_few_ids(draft: &mut Draft, start: Start) -> Ids {
         }
     }
     ids
+}
+
+fn toggle(draft: &mut Draft, ids: &mut Ids, player: (Phase, usize)) {
+    let is_free = |id| !draft.has(|step| step.races() && step.op.written_id() == Some(id));
+    let mut own = ids.contested.iter().copied().filter(|&(id, _)| is_free(id)).collect_vec();
+    own.extend(
+        ids.upcoming
+            .iter()
+            .filter(|write| matches!(write, Op::Set(_)))
+            .filter_map(|write| Some((write.id()?, false)))
+            .take(1),
+    );
+    draft.rng.shuffle(&mut own);
+    own.truncate(draft.pick(&[2, 2, 3]));
+    let mut last = 0;
+    for _ in 0..draft.rng.usize(3..=5).min(5 * own.len()) {
+        // It mostly moves on to another id, as a set and a clear of one id undo each other.
+        last = if draft.one_in(4) {
+            last
+        } else {
+            (last + draft.rng.usize(1..own.len().max(2))) % own.len()
+        };
+        let (id, has_value) = &mut own[last];
+        let write = if *has_value { Op::Clear(*id) } else { Op::Set(*id) };
+        if draft.add(player, 0, write) {
+            *has_value = !*has_value;
+            ids.note(write);
+        }
+    }
+    ids.upcoming.retain(|write| own.iter().all(|&(id, _)| write.id() != Some(id)));
 }
 
 /// Adds one call, or none if the rules forbid each that it draws.
@@ -180,7 +214,7 @@ fn play(draft: &mut Draft, ids: &mut Ids, player: (Phase, usize), role: IdRole) 
             IdRole::Rewrites if has_value && draft.one_in(2) => Op::Clear(id),
             IdRole::Rewrites if has_value && draft.one_in(2) => Op::Set(id),
             IdRole::Rewrites if draft.one_in(4) => ids.upcoming.pop_front().unwrap_or(Op::Set(id)),
-            IdRole::Rewrites => Op::Set(id),
+            IdRole::Rewrites | IdRole::Toggles => Op::Set(id),
         };
         if draft.add(player, 0, op) {
             return ids.note(op);

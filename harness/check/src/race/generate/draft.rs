@@ -5,6 +5,7 @@ use crate::race::paths::Terrain;
 use crate::race::pattern::Interruption;
 use crate::race::scenario::{Op, Phase, Scenario, Step, TABLES};
 use fastrand::Rng;
+use itertools::Itertools;
 
 pub(super) struct Draft<'a> {
     pub(super) rng: &'a mut Rng,
@@ -54,7 +55,7 @@ impl Draft<'_> {
 
     /// Adds a step if the table offers that call and its rules allow it here. Says whether it did.
     pub(super) fn add(&mut self, (phase, thread): (Phase, usize), table: usize, op: Op) -> bool {
-        let step = Step { phase, thread, table, op };
+        let step = Step::new(phase, thread, table, op);
         let is_offered = match op {
             // After a fork, a Rust table's removal could overlap a call that never returns.
             Op::Clear(_) => {
@@ -78,6 +79,20 @@ impl Draft<'_> {
             self.scenario.add(phase, thread, table, op);
         }
         is_allowed
+    }
+
+    /// Has the racing threads take turns between calls, and not only where they are preempted.
+    pub(super) fn interleave_calls(&mut self) {
+        let racers = self.scenario.steps.iter().filter(|step| step.races()).map(|step| step.thread);
+        let racers = racers.unique().collect_vec();
+        // Two threads may take turns throughout, while a third stays wherever it has been stopped.
+        let left_out = (racers.len() > 2 && self.rng.bool()).then_some(0);
+        for step in self.scenario.steps.iter_mut().filter(|step| step.races()) {
+            let is_target = |&other: &usize| other != step.thread && Some(other) != left_out;
+            let others = racers.iter().copied().filter(is_target).collect_vec();
+            step.hands_to =
+                self.rng.choice(others).filter(|_| left_out.is_some() || self.rng.u8(..3) > 0);
+        }
     }
 
     /// Destroys the tables and has the threads exit, in either order.

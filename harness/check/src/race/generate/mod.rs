@@ -5,7 +5,7 @@ mod draft;
 mod own;
 
 use super::paths::Terrain;
-use super::pattern::{Interruption, Pattern};
+use super::pattern::{Interruption, OwnRole, Pattern};
 use super::scenario::Scenario;
 use crate::claims::Claims;
 use draft::Draft;
@@ -26,6 +26,10 @@ pub(super) fn generate(
         Pattern::ById(start, roles) => by_id::write(&mut draft, start, roles),
         Pattern::Own(roles) => own::write(&mut draft, roles),
         Pattern::FirstTables => own::write_first_tables(&mut draft),
+    }
+    let passes = matches!(pattern, Pattern::Own(roles) if roles.contains(&OwnRole::Passes));
+    if interruption.is_none() && draft.rng.u8(..5) < if passes { 4 } else { 2 } {
+        draft.interleave_calls();
     }
     draft.finish()
 }

@@ -12,8 +12,10 @@ pub(super) fn write(draft: &mut Draft, roles: &[OwnRole]) {
     let tables = if draft.claims.singleton { 1 } else { draft.pick(&[1, 1, 2]) };
     (0..tables).for_each(|table| _ = draft.add((Phase::Before, 0), table, Op::Create));
 
+    let departed: &[usize] =
+        if roles.contains(&OwnRole::Passes) { &[0, 1, 2, 3, 3] } else { &[0, 0, 0, 1, 2, 3] };
     let crowd = draft.pick(&draft.terrain.crowds).saturating_sub(draft.pick(&[0, 0, 1, 2]));
-    let bystanders = FIRST_BYSTANDER..FIRST_BYSTANDER + crowd + draft.pick(&[0, 0, 0, 1, 2, 3]);
+    let bystanders = FIRST_BYSTANDER..FIRST_BYSTANDER + crowd + draft.pick(departed);
     let returners_first = draft.one_in(2);
     if returners_first {
         take_slots_early(draft, roles, tables);
@@ -78,7 +80,7 @@ fn play(draft: &mut Draft, player: (Phase, usize), role: OwnRole, tables: usize)
                 draft.add(player, table, Op::Own);
             }
         }
-        OwnRole::Exits => {
+        OwnRole::Exits | OwnRole::Passes => {
             if !draft.has(|step| step.thread == player.1 && step.op == Op::Own) {
                 draft.add(player, table, Op::Own);
             }

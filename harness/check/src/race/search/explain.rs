@@ -114,6 +114,13 @@ pub(super) fn explain(failure: &Failure) -> Explanation {
         }
     }
     rows.retain(|(_, row)| !row.is_empty());
+    if !failure.earlier.is_empty() {
+        let runs = failure.earlier.len();
+        rows.insert(
+            0,
+            (0, format!("(the process has made the same calls before, on {runs} earlier tables)")),
+        );
+    }
     let text = [lay_out(&rows), backtraces.of_the_failure()]
         .iter()
         .filter(|part| !part.is_empty())

@@ -18,7 +18,10 @@ use std::time::Duration;
 
 /// The work that a scenario gets. It may take several times as much while it offers untried code.
 const ALLOWANCE: Duration = Duration::from_millis(5);
-const MOST_ALLOWANCES: u32 = 12;
+const FRESH_PROCESS_ALLOWANCE: Duration = Duration::from_millis(15);
+const LARGEST_ALLOWANCE: Duration = Duration::from_millis(60);
+/// A table whose schedules are costly gets a little more, to come near this many.
+const FEWEST_RUNS: usize = 16;
 /// The chances in 20 that the next schedule has one, two or three preemptions.
 const SHARES: [u32; MOST_PREEMPTIONS] = [12, 6, 2];
 /// How many of the schedules that one run offers are kept.
@@ -49,6 +52,8 @@ pub(super) struct Explorer<'r, 'c> {
     pub(super) settings: Settings,
     pub(super) rng: Rng,
     pub(super) coverage: Coverage,
+    /// The schedules that the running process has been through.
+    pub(super) history: Vec<Schedule>,
 }
 
 /// The time that a run takes on a machine of today. Unlike the clock, it is the same in every repeat.
@@ -67,6 +72,7 @@ fn modelled_time(scenario: &Scenario, record: &Record) -> Duration {
 impl Explorer<'_, '_> {
     pub(super) fn explore(&mut self, scenario: &Scenario) -> Result<(), Box<Failure>> {
         self.runner.restart();
+        self.history.clear();
         self.coverage.scenarios += 1;
         let (before, mut offers) =
             (self.coverage.work, <[Vec<Offer>; MOST_PREEMPTIONS]>::default());
@@ -82,20 +88,33 @@ impl Explorer<'_, '_> {
             self.run(scenario, Offer { schedule, key: 0, penalty: 1 }, &mut offers)?;
             racers.rotate_left(1);
         }
-        loop {
+        let allowance = if scenario.fresh_process { FRESH_PROCESS_ALLOWANCE } else { ALLOWANCE };
+        // Faults in the reclaiming of memory often take two calls that free, and few scenarios have them.
+        let freed = self
+            .runner
+            .record()
+            .events()
+            .iter()
+            .filter(|event| matches!(event.what, Happening::Freed { .. }));
+        let frees_twice = !freed.map(|event| event.step).all_equal();
+        let allowance = if frees_twice && self.rng.bool() { allowance * 4 } else { allowance };
+        for runs in 0.. {
             let spent = self.coverage.work - before;
             let is_untried =
                 |offer: &Offer| offer.penalty == 1 && !self.coverage.tries.contains_key(&offer.key);
-            let depth = if spent < ALLOWANCE * MOST_ALLOWANCES && offers[0].iter().any(is_untried) {
+            let depth = if spent < LARGEST_ALLOWANCE && offers[0].iter().any(is_untried) {
                 Some(0)
             } else {
-                (spent < ALLOWANCE).then(|| self.draw_depth(&offers)).flatten()
+                (spent < allowance || runs < FEWEST_RUNS && spent < allowance * 3)
+                    .then(|| self.draw_depth(&offers))
+                    .flatten()
             };
-            let Some(depth) = depth else { return Ok(()) };
+            let Some(depth) = depth else { break };
             let best = offers[depth].iter().position_min_by_key(|offer| self.staleness(offer));
             let offer = offers[depth].remove(best.expect("there is an offer at that depth"));
             self.run(scenario, offer, &mut offers)?;
         }
+        Ok(())
     }
 
     fn staleness(&self, offer: &Offer) -> u32 {
@@ -118,7 +137,9 @@ impl Explorer<'_, '_> {
         offers: &mut [Vec<Offer>],
     ) -> Result<(), Box<Failure>> {
         let depth = offer.schedule.preemptions.iter().flatten().count();
-        trial(self.runner, scenario, offer.schedule, self.settings)?;
+        trial(self.runner, scenario, offer.schedule, self.settings)
+            .map_err(|failure| Box::new(Failure { earlier: self.history.clone(), ..*failure }))?;
+        self.history.extend((!scenario.fresh_process).then_some(offer.schedule));
         self.settings.has_own_threads |= self.runner.record().started_a_thread;
         self.coverage.schedules[depth] += 1;
         self.coverage.work += modelled_time(scenario, self.runner.record());

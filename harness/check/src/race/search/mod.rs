@@ -43,8 +43,13 @@ pub(super) fn search(context: &Context, plan: &Plan, patterns: &[Pattern]) -> Ou
     }
 
     let settings = Settings { impatient: plan.interruption.is_some(), ..settings };
-    let mut explorer =
-        Explorer { runner: &mut runner, settings, rng: rng.fork(), coverage: Coverage::default() };
+    let mut explorer = Explorer {
+        runner: &mut runner,
+        settings,
+        rng: rng.fork(),
+        coverage: Coverage::default(),
+        history: Vec::new(),
+    };
     let work = Duration::from_millis(plan.work).mul_f64(context.effort.scale);
     for &pattern in patterns.iter().cycle() {
         let (done, elapsed) = (explorer.coverage.work, context.elapsed());

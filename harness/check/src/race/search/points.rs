@@ -82,6 +82,8 @@ pub(super) fn points(record: &Record, scenario: &Scenario, after: u64) -> Vec<Po
     let (mut points, mut times) = (Vec::new(), FxHashMap::<(usize, usize), u32>::default());
     // A conflict inside the C library is charged to the last access before the call into it.
     let mut carried = [None; RACERS];
+    // How many blocks are freed later. The same code is worth another try when more is at stake.
+    let mut frees = 0_u32;
     for Stretch { event, earlier, accesses } in racing.iter().rev() {
         let (step, thread) = (event.step, scenario.steps[event.step].thread);
         later.unfinished[thread] = true;
@@ -96,8 +98,13 @@ pub(super) fn points(record: &Record, scenario: &Scenario, after: u64) -> Vec<Po
             if rival.is_some() || *times <= UNCONTESTED_TIMES {
                 // Calls into a library share one stub, so the access before it tells them apart.
                 let before = index.checked_sub(1).map(|index| accesses[index].instruction());
-                let key =
-                    FxBuildHasher.hash_one((access.instruction(), before, rival, (*times).min(3)));
+                let key = FxBuildHasher.hash_one((
+                    access.instruction(),
+                    before,
+                    rival,
+                    (*times).min(3),
+                    frees.min(2),
+                ));
                 let access = earlier + index as u64 + 1;
                 points.push(Point {
                     step,
@@ -112,7 +119,10 @@ pub(super) fn points(record: &Record, scenario: &Scenario, after: u64) -> Vec<Po
             Happening::Bulk { start, bytes, writes } => {
                 Some((start..start.saturating_add(bytes), writes))
             }
-            Happening::Freed { start, bytes } => Some((start..start + bytes, true)),
+            Happening::Freed { start, bytes } => {
+                frees += 1;
+                Some((start..start + bytes, true))
+            }
             Happening::Began => {
                 let op = std::mem::discriminant(&scenario.steps[step].op);
                 let conflicts = step > 0

@@ -13,8 +13,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 struct Shrinker<'r, 'c> {
     runner: &'r mut Runner<'c>,
     settings: Settings,
-    /// The failure shows only in a process that has run the scenario before.
-    needs_warm_up: bool,
+    /// Schedules to run first, if the failure shows only in a process that has run them.
+    warm_up: Vec<Schedule>,
     smallest: Box<Failure>,
     started: Instant,
 }
@@ -26,15 +26,17 @@ pub(super) fn shrink(
     settings: Settings,
 ) -> Box<Failure> {
     let settings = Settings { records_stacks: true, impatient: true, ..settings };
+    let warm_ups =
+        [Vec::new(), failure.earlier.iter().copied().take(1).collect(), failure.earlier.clone()];
     let mut shrinker = Shrinker {
         runner,
         settings,
-        needs_warm_up: false,
+        warm_up: Vec::new(),
         smallest: failure,
         started: Instant::now(),
     };
-    let repeats = [false, true].into_iter().any(|needs_warm_up| {
-        shrinker.needs_warm_up = needs_warm_up;
+    let repeats = warm_ups.into_iter().any(|warm_up| {
+        shrinker.warm_up = warm_up;
         shrinker.attempt(|_, _| true)
     });
     if repeats {
@@ -86,12 +88,11 @@ impl Shrinker<'_, '_> {
             return false;
         }
         self.runner.restart();
-        if self.needs_warm_up {
-            let plain = Schedule { preemptions: Default::default(), ..schedule };
+        for &earlier in &self.warm_up {
             let _ = trial(
                 self.runner,
                 &scenario,
-                plain,
+                earlier,
                 Settings { records_stacks: false, ..self.settings },
             );
         }
@@ -102,7 +103,8 @@ impl Shrinker<'_, '_> {
         if same.is_none() {
             crate::stacks::take();
         }
-        same.map(|failure| self.smallest = failure).is_some()
+        same.map(|failure| *self.smallest = Failure { earlier: self.warm_up.clone(), ..*failure })
+            .is_some()
     }
 
     fn drop_preemptions(&mut self) {

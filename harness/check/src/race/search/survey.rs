@@ -77,12 +77,10 @@ impl Survey<'_, '_> {
         own_slots: bool,
         calls: impl Iterator<Item = (usize, Op)>,
     ) -> Surveyed<Vec<Seen>> {
-        let steps = [(0, Op::Create)].into_iter().chain(calls).map(|(thread, op)| Step {
-            phase: Phase::Before,
-            thread,
-            table: 0,
-            op,
-        });
+        let steps = [(0, Op::Create)]
+            .into_iter()
+            .chain(calls)
+            .map(|(thread, op)| Step::new(Phase::Before, thread, 0, op));
         let scenario = Scenario {
             own_slots,
             fresh_process: true,

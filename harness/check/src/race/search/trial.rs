@@ -10,6 +10,8 @@ pub(super) struct Failure {
     pub(super) finding: Finding,
     pub(super) scenario: Scenario,
     pub(super) schedule: Schedule,
+    /// The schedules that the same process had run before it.
+    pub(super) earlier: Vec<Schedule>,
     pub(super) events: Vec<Event>,
     /// As [`stacks`] writes them.
     pub(super) stacks: String,
@@ -37,6 +39,7 @@ pub(super) fn trial(
             finding,
             scenario: scenario.clone(),
             schedule,
+            earlier: Vec::new(),
             events,
             stacks: stacks::take(),
         })

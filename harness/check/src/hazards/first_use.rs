@@ -5,13 +5,13 @@ use crate::race::Start::NewProcess;
 use crate::race::{OwnRole::Arrives, Plan};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
-    "first-call",
+    "first-use",
     "Threads that make a process's first calls together upset what the table sets up once",
     Method::Search(&PLAN),
 );
 
 const PLAN: Plan = Plan::new(
-    700,
+    1000,
     &[
         FirstTables,
         ById(NewProcess, &[Grows, Grows]),
