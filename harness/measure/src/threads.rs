@@ -8,7 +8,10 @@ use std::thread;
 /// Enough for any table's creation path; 10,000 of them take 1.3 GiB of address space.
 const SMALL_STACK: usize = 128 << 10;
 /// How often a worker checks the start line before it lets a late one have its core.
-const SPINS: usize = 1000;
+const SPINS: usize = 1 << 20;
+/// A worker that has reached the start line may since have lost its core to another process, and the others
+/// would then run without it. So they meet several times: the later meetings find them all running.
+const MEETINGS: usize = 3;
 
 pub(crate) fn small_thread() -> thread::Builder {
     thread::Builder::new().stack_size(SMALL_STACK)
@@ -74,9 +77,11 @@ impl WorkerThreads {
             if let Kind::Plain(_) = self.0 {
                 start.wait();
             } else {
-                arrived.fetch_add(1, SeqCst);
-                while !(0..SPINS).any(|_| arrived.load(SeqCst) == self.len()) {
-                    thread::yield_now();
+                for meeting in 1..=MEETINGS {
+                    arrived.fetch_add(1, SeqCst);
+                    while !(0..SPINS).any(|_| arrived.load(SeqCst) >= meeting * self.len()) {
+                        thread::yield_now();
+                    }
                 }
             }
             let result = work(worker);
