@@ -57,6 +57,8 @@ impl Draft<'_> {
     pub(super) fn add(&mut self, (phase, thread): (Phase, usize), table: usize, op: Op) -> bool {
         let step = Step::new(phase, thread, table, op);
         let is_offered = match op {
+            // The properties ask only whether a handler can read and create.
+            Op::Clear(_) if phase == Phase::Handler => false,
             // After a fork, a Rust table's removal could overlap a call that never returns.
             Op::Clear(_) => {
                 self.claims.remove
