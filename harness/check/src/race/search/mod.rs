@@ -14,16 +14,21 @@ use super::pattern::{Interruption, Pattern, Plan};
 use super::scenario::{Op, Phase};
 use crate::context::Context;
 use crate::finding::{Finding, Outcome};
+use crate::fork;
 use explore::{Coverage, Explorer};
 use std::time::Duration;
 use survey::Survey;
 use trial::{Failure, trial};
 
-/// On a slow table or a busy machine, a search may end once it has taken this many times as long as
-/// modelled, if it has done the required share of its work.
-const SLOWEST: u32 = 10;
-const SLACK: Duration = Duration::from_secs(15);
+/// With less of its work done, a search is not judged.
 const REQUIRED_SHARE: f64 = 0.1;
+
+/// A search that has done the required share of its work may end early: on a slow table by the
+/// processor time that it has taken, and on a busy machine by the clock.
+fn is_overdue(work: Duration, elapsed: Duration) -> bool {
+    fork::usage().0 > 4 * work + Duration::from_secs(2)
+        || elapsed > 10 * work + Duration::from_secs(15)
+}
 
 pub(super) fn search(context: &Context, plan: &Plan, patterns: &[Pattern]) -> Outcome<String> {
     let (claims, mut rng) = (&context.claims, context.rng());
@@ -38,9 +43,7 @@ pub(super) fn search(context: &Context, plan: &Plan, patterns: &[Pattern]) -> Ou
     if !has_accepted || by_id && terrain.paths.is_empty() {
         return Err(Finding::refuses_everything());
     }
-    if !settings.has_own_threads {
-        context.stay_on_one_core();
-    }
+    context.stay_on_one_core();
 
     let settings = Settings { impatient: plan.interruption.is_some(), ..settings };
     let mut explorer = Explorer {
@@ -58,7 +61,8 @@ pub(super) fn search(context: &Context, plan: &Plan, patterns: &[Pattern]) -> Ou
         if has_tried_all && done >= work && elapsed >= context.effort.search_time {
             break;
         } else if has_done_enough
-            && elapsed > (work * SLOWEST + SLACK).max(context.effort.search_time)
+            && elapsed >= context.effort.search_time
+            && is_overdue(work, elapsed)
         {
             let share = 100.0 * done.div_duration_f64(work);
             return Ok(format!(
