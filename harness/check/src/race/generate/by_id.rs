@@ -104,7 +104,9 @@ fn prefill(draft: &mut Draft, path: usize, writes: usize) -> Ids {
 fn before_a_turning_point(draft: &mut Draft) -> Ids {
     let path = draft.rng.usize(..draft.terrain.paths.len());
     let points = &draft.terrain.paths[path].turning_points;
-    let point = draft.pick(points).saturating_sub(draft.pick(&[0, 0, 0, 1, 1, 2]));
+    // Small tables show most of what large ones do, and their schedules cost less.
+    let point =
+        draft.pick(points).min(draft.pick(points)).saturating_sub(draft.pick(&[0, 0, 0, 1, 1, 2]));
     let mut ids = prefill(draft, path, point);
     if ids.contested.is_empty() || draft.one_in(3) {
         // An id that has no value yet, and that no upcoming write will give one first.
@@ -180,7 +182,7 @@ fn play(draft: &mut Draft, ids: &mut Ids, player: (Phase, usize), role: IdRole) 
     const DRAWS: usize = 4;
     for _ in 0..DRAWS {
         // Going back to an id that was written a moment ago is what recycles a node or a slot.
-        let recent = if draft.one_in(2) { 2 } else { usize::MAX };
+        let recent = if role != IdRole::Reads && draft.one_in(2) { 2 } else { usize::MAX };
         let (id, has_value) =
             draft.pick(&ids.contested[ids.contested.len().saturating_sub(recent)..]);
         let by_others = draft.scenario.steps.iter().filter(|step| step.races());

@@ -181,18 +181,27 @@ impl Explorer<'_, '_> {
             let others = (0..RACERS)
                 .filter(|&other| other != thread && point.unfinished[other])
                 .collect_vec();
-            let to = if has_handler { Some(thread) } else { self.rng.choice(others) };
             let is_contested = point.conflicts || is_interrupted;
-            if let Some(to) = to.filter(|_| is_contested || depth == 0 && point.access > 0) {
+            let targets = match (has_handler, is_contested) {
+                (true, _) => vec![thread],
+                (false, true) => others.clone(),
+                (false, false) => self
+                    .rng
+                    .choice(others.clone())
+                    .into_iter()
+                    .filter(|_| depth == 0 && point.access > 0)
+                    .collect(),
+            };
+            for to in targets {
                 let mut schedule = parent.schedule;
                 schedule.preemptions[depth] =
                     Some(Preemption { step: point.step, access: point.access, to });
-                let key = FxBuildHasher.hash_one((parent.key, point.key));
-                offers.push(Offer {
-                    schedule,
-                    key,
-                    penalty: if is_contested { 1 } else { UNCONTESTED_PENALTY },
-                });
+                // The same place is worth another try with another kind of call next, or a third thread.
+                let next = scenario.steps.iter().find(|step| step.races() && step.thread == to);
+                let next = next.map(|step| std::mem::discriminant(&step.op));
+                let key = FxBuildHasher.hash_one((parent.key, point.key, next, others.len()));
+                let penalty = if is_contested { 1 } else { UNCONTESTED_PENALTY };
+                offers.push(Offer { schedule, key, penalty });
             }
         }
         self.rng.shuffle(&mut offers);
