@@ -1,27 +1,34 @@
-//! Without tidbench: an iterator over `boxcar::Vec` misses an element whose push has returned. Exits
-//! with 0 if it does.
+//! Without tidbench: an iterator over `boxcar::Vec` misses an element whose push has returned, while
+//! another push has written its element and not yet counted it. Exits with 0 if it does.
 
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
+const ROUNDS: usize = 20;
+const VECTORS: usize = 200_000;
+
 fn main() -> ExitCode {
-    let (vec, (reserved, has_reserved), (go_on, may_go_on)) =
-        (&boxcar::Vec::new(), mpsc::channel(), mpsc::channel());
-    let is_missed = thread::scope(|scope| {
-        // The first push has its index, and has not written its element.
-        scope.spawn(move || {
-            vec.push_with(|_| {
-                reserved.send(()).expect("the main thread waits");
-                may_go_on.recv().expect("the main thread answers");
-                "first"
-            })
+    for _ in 0..ROUNDS {
+        let vectors = Vec::from_iter((0..VECTORS).map(|_| boxcar::Vec::with_capacity(4)));
+        // All threads work on one vector, so whichever runs next meets a push that was preempted.
+        let current = AtomicUsize::new(0);
+        let misses = |me: u8| loop {
+            let at = current.load(Relaxed);
+            let Some(vector) = vectors.get(at) else { return false };
+            vector.push(me);
+            if vector.iter().all(|(_, &element)| element != me) {
+                return true;
+            }
+            current.fetch_max(at + 1, Relaxed);
+        };
+        let is_missed = thread::scope(|scope| {
+            let threads = [0, 1, 2, 3].map(|me| scope.spawn(move || misses(me)));
+            threads.into_iter().any(|thread| thread.join().expect("it does not panic"))
         });
-        has_reserved.recv().expect("the other thread sends");
-        vec.push("second");
-        let is_missed = vec.iter().all(|(_, &element)| element != "second");
-        go_on.send(()).expect("the other thread waits");
-        is_missed
-    });
-    if is_missed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        if is_missed {
+            return ExitCode::SUCCESS;
+        }
+    }
+    ExitCode::FAILURE
 }
