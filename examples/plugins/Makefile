@@ -10,12 +10,14 @@ PLUGIN = -shared -fPIC -pthread -I../../include
 
 .PHONY: c tbb cuckoo boost folly all
 c: $(OUT)/chunks.so $(OUT)/pthread_key.so
-tbb: $(OUT)/tbb_vector.so $(OUT)/tbb_ets.so $(OUT)/tbb_hash_map.so $(OUT)/tbb_unordered_map.so
+tbb: $(OUT)/tbb_vector.so $(OUT)/tbb_ets.so $(OUT)/tbb_hash_map.so $(OUT)/tbb_unordered_map.so \
+	$(OUT)/tbb_vector_padded.so
 cuckoo: $(OUT)/cuckoo_map.so
 boost: $(OUT)/boost_tss.so
 folly: $(OUT)/folly_thread_local.so
-all: c tbb cuckoo boost
+all: c tbb cuckoo boost $(OUT)/mutex_map.so
 
+$(OUT)/tbb_vector_padded.so: tbb_vector.cpp
 $(OUT)/tbb_%.so: LIBRARY = -ltbb
 $(OUT)/boost_%.so: LIBRARY = -lboost_thread
 $(OUT)/folly_%.so: LIBRARY = -std=c++20 -DGLOG_USE_GLOG_EXPORT -isystem $(FOLLY)/include \

@@ -1,36 +1,64 @@
 // oneTBB's concurrent_vector, indexed by id.
 #include <atomic>
-#include <mutex>
+#include <cstdlib>
+#include <new>
 #include <oneapi/tbb/concurrent_vector.h>
 #include <tidbench.hpp>
 
+// tbb_vector_padded.cpp gives each slot a cache line.
+#ifndef WORDS_PER_SLOT
+#define NAME "tbb-vector"
+#define WORDS_PER_SLOT 1
+#endif
+
+namespace {
+
+struct Slot {
+    std::atomic<void *> words[WORDS_PER_SLOT];
+};
+
+// grow_to_at_least waits until other threads' elements are allocated, but not until they are
+// constructed. Memory that starts as zeros needs no constructor, so growth needs no lock of ours.
+template <class T> struct Zeroed {
+    using value_type = T;
+    Zeroed() = default;
+    template <class U> Zeroed(const Zeroed<U> &) {}
+    T *allocate(size_t count) {
+        if (void *memory = std::calloc(count, sizeof(T))) return static_cast<T *>(memory);
+        throw std::bad_alloc();
+    }
+    void deallocate(T *memory, size_t) { std::free(memory); }
+    void construct(Slot *) {}
+};
+
 class Vector {
-    // The vector builds every element below an id, so larger ids than Linux gives threads are refused.
+    // The vector holds every element below an id, so larger ids than Linux gives threads are refused.
     static constexpr uint64_t limit = uint64_t{1} << 22;
 
-    tbb::concurrent_vector<std::atomic<void *>> slots;
-    // size() counts elements that another thread is still constructing, so readers go by `ready`.
+    tbb::concurrent_vector<Slot, Zeroed<Slot>> slots;
+    // Every slot below this is allocated. It is cheaper to read than size().
     std::atomic<uint64_t> ready{0};
-    std::mutex growth;
 
 public:
-    void *get(uint64_t id) { return id < ready ? slots[id].load(std::memory_order_acquire) : nullptr; }
+    void *get(uint64_t id) { return id < ready ? slots[id].words[0].load(std::memory_order_acquire) : nullptr; }
 
     bool set(uint64_t id, void *value) {
         if (id >= limit) return false;
-        if (id >= ready) {
-            std::lock_guard growing(growth);
+        if (uint64_t seen = ready; id >= seen) {
             slots.grow_to_at_least(id + 1);
-            ready.store(slots.size(), std::memory_order_release);
+            while (id >= seen && !ready.compare_exchange_weak(seen, id + 1)) {}
         }
-        slots[id].store(value, std::memory_order_release);
+        slots[id].words[0].store(value, std::memory_order_release);
         return true;
     }
 
     void each(tidbench::Visitor visit) {
         auto slot = slots.begin();
-        for (uint64_t id = 0, end = ready; id < end; id++, ++slot) visit(id, slot->load(std::memory_order_acquire));
+        for (uint64_t id = 0, end = ready; id < end; id++, ++slot)
+            visit(id, slot->words[0].load(std::memory_order_acquire));
     }
 };
 
-TIDBENCH_PLUGIN(Vector, "tbb-vector")
+}  // namespace
+
+TIDBENCH_PLUGIN(Vector, NAME)

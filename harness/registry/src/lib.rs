@@ -13,6 +13,8 @@ use tidstore::subject::{Plain, Subject};
 use tidstore_peers as peers;
 use tidstore_plugin::{LoadError, Plugin};
 
+pub use peers::VERSIONS as PEER_VERSIONS;
+
 /// The tables that commands can name.
 #[derive(Default)]
 pub struct Registry(Vec<Entry>);
@@ -37,6 +39,7 @@ impl Registry {
             .with_subject(peers::DashMap, Origin::Peer)
             .with_subject(peers::Papaya, Origin::Peer)
             .with_subject(peers::Scc, Origin::Peer)
+            .with_subject(peers::SccIndex, Origin::Peer)
             .with_subject(peers::ShardedSlab, Origin::Peer)
             .with_subject(peers::RwLockVec, Origin::Peer)
             .with(Contender::floor(), None)

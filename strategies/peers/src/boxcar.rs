@@ -1,36 +1,21 @@
 //! `boxcar`'s indexed buckets, which suit ids better than its push-only vector does.
 
-use boxcar::buckets::{Buckets, Index, MaybeZeroable, buckets_for_index_bits};
-use std::sync::OnceLock;
+use crate::entry::Entry;
+use boxcar::buckets::{Buckets, Index, buckets_for_index_bits};
 use tidstore::subject::{Payload, Store};
 use tidstore::{Id, Refusal};
 
-crate::peer!(Boxcar, "boxcar", "buckets that double in size, with a `OnceLock` per id", { remove: false, reentrant: false, fills_gaps: true });
+crate::peer!(Boxcar, "boxcar", "buckets that double in size, with a value and a flag per id", { remove: false, reentrant: false, fills_gaps: true });
 
 const INDEX_BITS: u32 = 32;
 
 #[derive(Default)]
 pub struct Table<T>(Buckets<Entry<T>, { buckets_for_index_bits(INDEX_BITS) }>);
 
-struct Entry<T>(OnceLock<T>);
-
-impl<T> Default for Entry<T> {
-    fn default() -> Self {
-        Self(OnceLock::new())
-    }
-}
-
-// SAFETY: it makes no claim.
-unsafe impl<T> MaybeZeroable for Entry<T> {
-    fn zeroable() -> bool {
-        false
-    }
-}
-
 impl<T: Payload> Store<T> for Table<T> {
     #[inline(always)]
     fn with<R>(&self, id: Id, then: impl FnOnce(&T) -> R) -> Option<R> {
-        self.0.get(Index::new(id as usize)?)?.0.get().map(then)
+        self.0.get(Index::new(id as usize)?)?.get().map(then)
     }
 
     #[inline(always)]
@@ -41,13 +26,13 @@ impl<T: Payload> Store<T> for Table<T> {
         then: impl FnOnce(&T) -> R,
     ) -> Result<R, Refusal> {
         let index = Index::new(id as usize).ok_or(Refusal::Declined(id))?;
-        Ok(then(self.0.get_or_alloc(index).0.get_or_init(init)))
+        Ok(then(self.0.get_or_alloc(index).get_or_init(init)))
     }
 
     #[inline(always)]
     fn for_each(&self, mut each: impl FnMut(Id, &T)) {
         for (index, entry) in &self.0 {
-            if let Some(value) = entry.0.get() {
+            if let Some(value) = entry.get() {
                 each(index.get() as Id, value);
             }
         }

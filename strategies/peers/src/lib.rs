@@ -5,17 +5,30 @@
 
 mod boxcar;
 mod dashmap;
+mod entry;
 mod padded;
 mod papaya;
 mod rwlock_vec;
 mod scc;
+mod scc_index;
 mod sharded_slab;
 mod thread_local;
 
 pub use self::{
     boxcar::Boxcar, dashmap::DashMap, papaya::Papaya, rwlock_vec::RwLockVec, scc::Scc,
-    sharded_slab::ShardedSlab, thread_local::ThreadLocal,
+    scc_index::SccIndex, sharded_slab::ShardedSlab, thread_local::ThreadLocal,
 };
+
+/// Each peer's name, with its crate and that crate's version. `rwlock-vec` follows the compiler.
+pub const VERSIONS: [(&str, &str); 7] = [
+    ("boxcar", "boxcar 0.2.14"),
+    ("dashmap", "dashmap 6.2.1"),
+    ("papaya", "papaya 0.2.5"),
+    ("scc", "scc 3.9.9"),
+    ("scc-index", "scc 3.9.9"),
+    ("sharded-slab", "sharded-slab 0.1.7"),
+    ("thread_local", "thread_local 1.1.10"),
+];
 
 /// Declares the subject whose tables are the calling module's `Table<T>`. The fields say where it
 /// claims less than a `tidstore::Table`.

@@ -1,7 +1,10 @@
 //! `papaya`, pinned for each call. It resizes in the blocking mode that its documentation offers for
 //! throughput: in the default mode, reads stay many times slower after a run of insertions.
+//!
+//! It needs a hasher that mixes all of a key's bits. With FxHash, ids that differ only in their top
+//! bits collide however far the map grows, and an insertion never returns.
 
-use rustc_hash::FxBuildHasher;
+use foldhash::fast::FixedState;
 use tidstore::subject::{Payload, Store};
 use tidstore::{Id, Refusal};
 
@@ -9,13 +12,13 @@ crate::peer!(Papaya, "papaya", "a hash map with lock-free reads and deferred rec
 
 pub struct Table<T>(Map<T>);
 
-struct Map<T>(papaya::HashMap<Id, T, FxBuildHasher>);
+struct Map<T>(papaya::HashMap<Id, T, FixedState>);
 
 impl<T> Default for Map<T> {
     fn default() -> Self {
         Self(
             papaya::HashMap::builder()
-                .hasher(FxBuildHasher)
+                .hasher(FixedState::default())
                 .resize_mode(papaya::ResizeMode::Blocking)
                 .build(),
         )

@@ -1,5 +1,4 @@
-//! `scc`'s `HashMap`. Its `HashIndex` reads without a lock, but copies values as it grows, which
-//! would lose stores to them.
+//! `scc`'s `HashMap`.
 
 use rustc_hash::FxBuildHasher;
 use tidstore::subject::{Payload, Store};

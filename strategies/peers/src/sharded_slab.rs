@@ -8,11 +8,23 @@ crate::peer!(ShardedSlab, "sharded-slab", "a slab with a shard per thread, behin
 
 pub struct Table<T>(Parts<T>);
 
-#[derive(Default)]
 struct Parts<T> {
-    slab: sharded_slab::Slab<T>,
+    slab: sharded_slab::Slab<T, ManyThreads>,
     /// `None` where the slab was full.
     keys: boxcar::Table<Option<usize>>,
+}
+
+/// The default configuration panics at the 4097th live thread, and tidbench runs up to 10,000.
+struct ManyThreads;
+
+impl sharded_slab::Config for ManyThreads {
+    const MAX_THREADS: usize = 1 << 14;
+}
+
+impl<T: Default> Default for Parts<T> {
+    fn default() -> Self {
+        Self { slab: sharded_slab::Slab::new_with_config(), keys: boxcar::Table::default() }
+    }
 }
 
 impl<T: Payload> Store<T> for Table<T> {
