@@ -1,6 +1,7 @@
 //! Cells that were measured side by side, and the ratios between them.
 
-use crate::words::{self, position};
+use crate::terms::position;
+use crate::words;
 use itertools::Itertools;
 use std::cmp::Ordering;
 use tidbench_results::stats::geometric_mean;
@@ -38,6 +39,12 @@ impl<'a> Group<'a> {
         let indirect = cell.origin == Origin::Plugin;
         let floors = self.cells.iter().copied().filter(|cell| cell.origin == Origin::Floor);
         floors.max_by_key(|floor| (floor.key.strategy == PLUGIN_FLOOR) == indirect)
+    }
+
+    /// On a real GPU the driver and the device take nearly all the time, so a ranking of the tables
+    /// would be one of noise.
+    pub fn ranks_tables(&self) -> bool {
+        self.key.device.is_none() || self.key.is_modelled()
     }
 
     pub fn is_oversubscribed(&self) -> bool {

@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod choice;
 mod compare;
 mod document;
 mod export;
@@ -21,12 +22,15 @@ mod plot;
 mod ranking;
 mod render;
 mod run;
+mod scaling;
 mod section;
 mod shards;
 mod targets;
+mod terms;
 mod units;
 mod words;
 
+pub use choice::{Choice, Wishes, choose};
 pub use folder::{BadFolder, Folder};
 pub use targets::Targets;
 
@@ -138,6 +142,7 @@ impl Report {
             let has_verdict = matches!(lead.first(), Some(Block::Verdict(_)));
             lead.insert(usize::from(has_verdict), Block::Text(title));
             blocks.extend(lead);
+            blocks.extend(section::answer(run));
             blocks.extend(section::evidence(run));
         }
         blocks.extend(document::headed("About these files", self.caveats()));

@@ -1,6 +1,7 @@
 //! Who wins a workload on a pattern, over all its thread counts and sizes.
 
 use crate::compare::{self, Group, figure, is_contender, side_of, undisturbed};
+use crate::terms::Work;
 use crate::words;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -29,14 +30,40 @@ pub struct Entry<'a> {
 impl<'g, 'a> Contest<'g, 'a> {
     /// Points with more threads than cores are left out, unless a contest has no others.
     pub fn all(groups: &'g [Group<'a>]) -> Vec<Self> {
-        let names = |group: &&Group| (words::workload(&group.key), words::pattern(&group.key));
-        let contests = groups.iter().chunk_by(names);
+        Self::split(groups, |group| words::pattern(&group.key))
+    }
+
+    /// The same, with each workload's patterns taken together.
+    pub fn by_workload(groups: &'g [Group<'a>]) -> Vec<Self> {
+        Self::split(groups, |_| String::new())
+    }
+
+    /// Every workload and pattern of one kind of work, as one contest.
+    pub fn of_work(groups: &'g [Group<'a>], work: Work) -> Self {
+        let parts = Self::all(groups).into_iter().filter(|part| part.is_part_of(work));
+        let groups = undisturbed(parts.flat_map(|part| part.groups));
+        Self { workload: work.name().into(), pattern: String::new(), groups }
+    }
+
+    fn split(groups: &'g [Group<'a>], pattern: impl Fn(&Group) -> String) -> Vec<Self> {
+        let groups = groups.iter().filter(|group| group.ranks_tables());
+        let contests = groups.chunk_by(|group| (words::workload(&group.key), pattern(group)));
         let contests = contests.into_iter().map(|((workload, pattern), groups)| Self {
             workload,
             pattern,
             groups: undisturbed(groups),
         });
         contests.collect()
+    }
+
+    /// Modelled figures stay out of means over several workloads.
+    pub fn is_part_of(&self, work: Work) -> bool {
+        let key = &self.groups[0].key;
+        Work::of(&key.workload) == work && !key.is_modelled()
+    }
+
+    pub fn place(&self) -> String {
+        format!("{} on {}", self.workload, self.pattern)
     }
 
     pub fn is_oversubscribed(&self) -> bool {

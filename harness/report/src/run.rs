@@ -20,6 +20,8 @@ pub struct Run {
 impl Run {
     pub fn new(mut results: Results, parts: usize) -> Self {
         results.cells = results.cells.into_iter().unique_by(|cell| cell.key.clone()).collect();
+        // The user's own tables come first in whatever lists cells.
+        results.cells.sort_by_key(|cell| cell.origin != Origin::Plugin);
         Self { kind: results.kind(), results, parts }
     }
 
@@ -52,7 +54,7 @@ impl Run {
         }
     }
 
-    fn is_of_plugins(&self) -> bool {
+    pub fn is_of_plugins(&self) -> bool {
         let tables = self.cells().map(|cell| cell.origin).filter(|&origin| origin != Origin::Floor);
         tables.dedup().eq([Origin::Plugin])
     }
@@ -60,6 +62,7 @@ impl Run {
     pub fn title(&self) -> String {
         let what = match self.kind {
             RunKind::Gate => "Gate",
+            RunKind::Comparison => "Comparison",
             RunKind::Advice => "Advice",
             RunKind::Measurement if self.is_of_plugins() => "Measurements of plug-ins",
             RunKind::Measurement => "Measurements",

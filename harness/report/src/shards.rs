@@ -85,6 +85,7 @@ fn merge(
         }
         groups.extend(shard.cells.iter().map(|cell| cell.key.group()));
         whole.cells.append(&mut shard.cells);
+        whole.versions.append(&mut shard.versions);
         whole.notes.append(&mut shard.notes);
         whole.unjudged.append(&mut shard.unjudged);
         whole.machine.gpu = whole.machine.gpu.or(shard.machine.gpu);

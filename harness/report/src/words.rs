@@ -9,33 +9,6 @@ use tidbench_results::{Cell, Key};
 /// Lists in a sentence stop after this many items.
 const FEW: usize = 8;
 
-/// Workloads and patterns in the order that the manual introduces them.
-const ORDER: [&str; 18] = [
-    "lookup",
-    "own",
-    "first-touch",
-    "mixed",
-    "scan",
-    "fill",
-    "clear",
-    "first-call",
-    "churn",
-    "profiler",
-    "dispatch",
-    "dense",
-    "two-ended",
-    "recycled",
-    "kernel",
-    "strided",
-    "handles",
-    "os",
-];
-
-/// Where a workload or pattern sorts; unknown ones come last.
-pub fn position(name: &str) -> usize {
-    ORDER.iter().position(|known| *known == name).unwrap_or(ORDER.len())
-}
-
 /// `text` in at most `width` characters. The middle goes, since paths differ at their ends.
 pub fn clip(text: &str, width: usize) -> String {
     let chars = printable(text).chars().collect_vec();

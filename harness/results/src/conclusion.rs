@@ -21,7 +21,7 @@ impl RunKind {
             Self::Gate => cell.verdict == Some(Verdict::Regressed),
             // A table that lacks a property which the user wished for is ruled out, not faulty.
             Self::Advice => cell.is_fault() && cell.kind() == CellKind::Timing,
-            Self::Measurement | Self::Check | Self::Probe => cell.is_fault(),
+            Self::Comparison | Self::Measurement | Self::Check | Self::Probe => cell.is_fault(),
         }
     }
 }
@@ -72,6 +72,7 @@ impl Results {
         };
         match self.kind() {
             RunKind::Gate => (!self.cells.iter().any(is_compared)).then_some("nothing was compared"),
+            RunKind::Comparison => self.recommended.is_none().then_some("every table was ruled out"),
             RunKind::Advice => self.recommended.is_none().then_some(
                 "no table meets every condition; loosen --max-bytes or --require, or name a --scheme",
             ),

@@ -3,6 +3,7 @@
 use crate::cell::{Cell, CellKind};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
 use std::ops::Not;
 
 /// The version of the results format that this build writes.
@@ -21,7 +22,10 @@ pub struct Results {
     /// How it was measured.
     #[serde(default)]
     pub run: Run,
-    /// The strategy that `advise` recommends.
+    /// The library behind each peer that was measured, with its version.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub versions: BTreeMap<String, String>,
+    /// The table that `advise` or `compare` recommends.
     pub recommended: Option<String>,
     /// Conclusions and caveats in words, from the command that measured.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -41,6 +45,7 @@ impl Results {
             machine,
             build,
             run,
+            versions: BTreeMap::new(),
             recommended: None,
             notes: Vec::new(),
             unjudged: Vec::new(),
@@ -71,6 +76,8 @@ impl Results {
 pub enum RunKind {
     /// Did the head get worse?
     Gate,
+    /// Which of these tables should be taken?
+    Comparison,
     /// Which table suits a trace?
     Advice,
     /// How fast and how large is each table?

@@ -2,6 +2,7 @@
 
 mod advise;
 mod check;
+mod compare;
 mod completions;
 mod gate;
 mod gpu;
@@ -25,6 +26,8 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Describe every name that the other commands take
     List(list::Args),
+    /// Check and measure a few tables, and say which to take
+    Compare(compare::Args),
     /// Measure speed and memory
     Run(run::Args),
     /// Look for the faults that real profilers shipped, and probe properties
@@ -49,6 +52,7 @@ impl Command {
     pub(crate) fn run(self, registry: fn() -> Registry) -> CommandResult {
         match self {
             Self::List(args) => list::run(args),
+            Self::Compare(args) => compare::run(args, registry),
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args, registry),
             Self::Gate(args) => gate::run(args),

@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tidbench_measure::{Group, Jobs, Plan, Workers};
-use tidbench_results::{Key, Metric, Results, RunKind, Status, file, metric};
+use tidbench_registry::PEER_VERSIONS;
+use tidbench_results::{Key, Metric, Results, RunKind, Status, file, metric, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -17,8 +18,16 @@ pub(crate) struct Args {
     /// Add the counts that `cargo bench --bench instructions` wrote to this file
     #[arg(long, value_name = "FILE")]
     instructions: Option<PathBuf>,
+    /// Record the version of a table's library, as in tbb-ets="oneTBB 2021.8"; may be repeated
+    #[arg(long, value_name = "TABLE=VERSION", value_parser = table_version)]
+    table_version: Vec<(String, String)>,
     #[command(flatten)]
     select: Select,
+}
+
+fn table_version(text: &str) -> Result<(String, String), &'static str> {
+    let (table, version) = text.split_once('=').ok_or("give TABLE=VERSION")?;
+    Ok((table.into(), version.into()))
 }
 
 pub(super) fn run(args: Args) -> CommandResult {
@@ -26,8 +35,13 @@ pub(super) fn run(args: Args) -> CommandResult {
     draft::produce(RunKind::Measurement, &args.out, inputs, |draft| run_selection(&args, draft))
 }
 
-fn run_selection(Args { instructions, select, .. }: &Args, draft: &mut Draft) -> CommandResult {
+fn run_selection(args: &Args, draft: &mut Draft) -> CommandResult {
+    let Args { instructions, table_version, select, .. } = args;
     let (workers, listings) = worker::ours(&select.plugins)?;
+    for (table, version) in table_version {
+        names::find("table", table, &listings, |known| &known.name).map_err(Exit::bad_input)?;
+        draft.results.versions.insert(table.clone(), version.clone());
+    }
     let mut selection = select.selection("quick");
     if !selection.axes.strategy.is_empty() && !select.plugins.paths.is_empty() {
         // The registry ends with the plug-ins and their floor.
@@ -90,6 +104,12 @@ pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) ->
         let Some(cells) = tidbench_measure::measure(workers, &mut jobs, group, &mut rng) else {
             break;
         };
+        let is_measured = |peer: &str| cells.iter().any(|cell| cell.key.strategy == peer);
+        let versions = PEER_VERSIONS.into_iter().filter(|(peer, _)| is_measured(peer));
+        draft
+            .results
+            .versions
+            .extend(versions.map(|(peer, version)| (peer.into(), version.into())));
         draft.results.cells.extend(cells);
         bar.step();
         draft.checkpoint()?;

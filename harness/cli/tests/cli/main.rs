@@ -3,6 +3,7 @@
 mod advise;
 mod bad_input;
 mod check;
+mod compare;
 mod conclusion;
 mod folder;
 mod gate;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tidbench_results::{Origin, axis, file, names};
 
 /// The built-in suites: name, a line about it, and text.
-pub const SUITES: [(&str, &str, &str); 4] = [
+pub const SUITES: [(&str, &str, &str); 5] = [
     (
         "quick",
         "every workload and pattern, in under a minute",
@@ -20,6 +20,11 @@ pub const SUITES: [(&str, &str, &str); 4] = [
         "full",
         "more sizes, thread counts and GPU settings: the published run",
         include_str!("../../suites/full.toml"),
+    ),
+    (
+        "compare",
+        "what `compare` measures: dense and kernel ids, and up to 10,000 threads",
+        include_str!("../../suites/compare.toml"),
     ),
     (
         "gate",

@@ -5,24 +5,21 @@ use super::{Figure, Palette};
 use crate::run::Run;
 use crate::section::hazards::{Matrix, outcome};
 use crate::words;
-use tidbench_results::{Cell, Status};
+use tidbench_results::{Cell, Origin, Status};
 
 pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
-    let panels = Matrix::all(run).into_iter().map(|matrix| {
+    let matrices = Matrix::all(run);
+    let panels = matrices.iter().flat_map(parts).map(|(title, matrix, subjects)| {
         let rows = matrix.hazards.iter().map(|&hazard| TileRow {
             label: hazard.into(),
             look: None,
-            tiles: matrix
-                .subjects
-                .iter()
-                .map(|subject| matrix.cell(subject, hazard).and_then(tile))
-                .collect(),
+            tiles: subjects.iter().map(|s| matrix.cell(s, hazard).and_then(tile)).collect(),
         });
         let tiles = Tiles {
-            title: matrix.title.into(),
+            title,
             subtitle: String::new(),
             corner: "",
-            columns: matrix.subjects.iter().map(|subject| words::subject(&subject.key)).collect(),
+            columns: subjects.iter().map(|subject| words::subject(&subject.key)).collect(),
             rows: rows.collect(),
             row_height: Tiles::COMPACT_ROW,
         };
@@ -45,6 +42,21 @@ pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
         legend.map(Tile::key).into(),
         panels.collect(),
     ))
+}
+
+/// A matrix's real subjects and its specimens, each under a title. Specimens are not candidates.
+pub fn parts<'m, 'a>(matrix: &'m Matrix<'a>) -> Vec<(String, &'m Matrix<'a>, Vec<&'a Cell>)> {
+    let is_specimen =
+        |cell: &&Cell| cell.origin == Origin::Specimen && !cell.key.strategy.is_empty();
+    let (specimens, real): (Vec<_>, Vec<_>) =
+        matrix.subjects.iter().copied().partition(is_specimen);
+    let title = matrix.title;
+    let mut parts = vec![
+        (title.to_owned(), matrix, real),
+        (format!("{title} of specimens, which are built to fail"), matrix, specimens),
+    ];
+    parts.retain(|(.., subjects)| !subjects.is_empty());
+    parts
 }
 
 fn tile(cell: &Cell) -> Option<Tile> {

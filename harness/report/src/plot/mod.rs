@@ -10,10 +10,13 @@ mod memory;
 mod overview;
 mod palette;
 mod rings;
+mod scaling;
 mod slice;
 mod throughput;
 
 pub use draw::{Figure, Panel, signature};
+pub use hazards::parts as matrix_parts;
+pub use overview::STEPS as OVERVIEW_STEPS;
 pub use palette::Palette;
 
 use crate::Report;
@@ -22,9 +25,10 @@ use std::collections::HashMap;
 
 type Plot = fn(&Run, &Palette) -> Vec<Figure>;
 
-const PLOTS: [Plot; 8] = [
+const PLOTS: [Plot; 9] = [
     changes::figures,
     overview::figures,
+    scaling::figures,
     throughput::figures,
     latency::figures,
     memory::figures,

@@ -5,40 +5,36 @@ use super::{Figure, Palette, Panel};
 use crate::compare::is_contender;
 use crate::ranking::Contest;
 use crate::run::Run;
-use crate::words::{distinct, position};
-use itertools::Itertools;
-use std::collections::{HashMap, HashSet};
+use crate::terms::{Work, position};
+use crate::words::distinct;
+use itertools::{Itertools, iproduct};
+use std::collections::HashMap;
 use tidbench_results::Status;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
 use tidbench_results::stats::geometric_mean;
 
 /// The ratios to the best at which a tile takes the next colour.
-const STEPS: [f64; Tile::WORST] = [1.2, 2.0, 3.0, 5.0, 10.0];
+pub const STEPS: [f64; Tile::WORST] = [1.2, 2.0, 3.0, 5.0, 10.0];
 
 pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let groups = run.groups();
     let contests = Contest::all(&groups);
-    let (modelled, real): (Vec<_>, Vec<_>) =
-        contests.iter().partition(|c| c.groups[0].key.is_modelled());
-    let chosen = if real.is_empty() { modelled } else { real };
-    let workloads = distinct(chosen.iter().map(|contest| contest.workload.as_str()));
-
-    let both = [
-        ("Time", "over the fastest; lower is better", NS_PER_OP),
-        ("Memory", "over the smallest; lower is better", BYTES),
-    ];
-    let panels = both.iter().filter_map(|(title, subtitle, metric)| {
-        grid(title, subtitle, &chosen, metric, palette, Tiles::ROOMY_ROW)
+    let measures = [("Time", "fastest", NS_PER_OP), ("Memory", "smallest", BYTES)];
+    let panels = iproduct!(measures, Work::ALL).filter_map(|((measure, best, metric), work)| {
+        let parts = contests.iter().filter(|contest| contest.is_part_of(work)).collect_vec();
+        let workloads = distinct(parts.iter().map(|contest| contest.workload.as_str()));
+        let title = format!("{measure}: {}", work.name());
+        let subtitle = format!("over the {best}, in {workloads}");
+        grid(&title, &subtitle, &parts, metric, palette)
     });
-    let caption = format!(
-        "Each figure is a strategy's cost over the best one's at the same point, as a geometric \
-         mean over the thread counts, sizes and workloads run on that pattern ({workloads}). \
-         Circles are bundled strategies, squares published crates, triangles plug-ins."
-    );
+    let caption = "Each figure is a table's cost over that of the best table at the same point, so \
+        1.0× is best. It is a geometric mean over the workloads, sizes and thread counts that were \
+        run on the column's id pattern. Circles are bundled tables, squares are published crates, \
+        and triangles are plug-ins.";
     let overview = Figure::new(
         "overview",
         "Which table suits which thread ids",
-        &caption,
+        caption,
         legend(),
         panels.collect(),
     );
@@ -51,7 +47,7 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
             "time over the fastest{}",
             if crowded { ", with more threads than cores" } else { "" }
         );
-        grid(workload, &subtitle, &contests, NS_PER_OP, palette, Tiles::COMPACT_ROW)
+        grid(workload, &subtitle, &contests, NS_PER_OP, palette)
     });
     let panels = Some(panels.collect_vec()).filter(|panels| panels.len() > 1).unwrap_or_default();
     let caption =
@@ -64,19 +60,22 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
 fn legend() -> Vec<Panel> {
     let labels = STEPS.iter().map(|step| format!("to {step}×")).chain(["beyond".into()]);
     let grades = labels.enumerate().map(|(grade, label)| Tile::graded(label, grade).key());
-    let marks = [
-        ("†", "refused some points"),
-        ("*", "runs only some workloads"),
-        ("–", "unsupported or not measured"),
-    ];
-    grades.chain(marks.map(|(mark, meaning)| Panel::symbol_key(mark, meaning))).collect()
+    let partial = Tile::unknown("partial: lacks a workload").key();
+    let marks =
+        [("†", "on the points that it did not refuse"), ("–", "unsupported or not measured")];
+    grades
+        .chain([partial])
+        .chain(marks.map(|(mark, meaning)| Panel::symbol_key(mark, meaning)))
+        .collect()
 }
 
 /// What one strategy did on one pattern.
 #[derive(Default)]
 struct Record {
-    /// For each workload, its figure over the best.
+    /// For each point that it completed, its figure over the best.
     behind: Vec<f64>,
+    /// How many workloads those points are from.
+    workloads: usize,
     gravest: Option<Status>,
 }
 
@@ -86,40 +85,36 @@ fn grid(
     contests: &[&Contest],
     metric: &str,
     palette: &Palette,
-    row_height: i32,
 ) -> Option<Panel> {
     let mut records = HashMap::<(&str, &str), Record>::new();
-    let mut entered = HashMap::<&str, HashSet<&str>>::new();
+    let mut workloads = HashMap::<&str, usize>::new();
     for contest in contests {
         let entries = contest.entries(metric);
+        *workloads.entry(&contest.pattern).or_default() += usize::from(!entries.is_empty());
         for entry in &entries {
-            records
-                .entry((entry.strategy, &contest.pattern))
-                .or_default()
-                .behind
-                .push(entry.behind);
+            let record = records.entry((entry.strategy, &contest.pattern)).or_default();
+            record.behind.extend(entry.cells.iter().map(|(_, behind)| behind));
+            record.workloads += 1;
         }
         let cells = contest.groups.iter().flat_map(|group| &group.cells);
         for cell in cells.filter(|cell| is_contender(cell) && cell.status.is_judged()) {
             let record = records.entry((&cell.key.strategy, &contest.pattern)).or_default();
             record.gravest = record.gravest.max(Some(cell.status).filter(|_| !cell.expected));
-            entered.entry(&cell.key.strategy).or_default().insert(&contest.workload);
         }
     }
     records.values().find(|record| !record.behind.is_empty())?;
 
     let patterns = contests.iter().map(|contest| contest.pattern.as_str()).unique();
     let patterns = patterns.sorted_by_key(|pattern| position(pattern)).collect_vec();
-    let most = entered.values().map(HashSet::len).max()?;
-    let rows =
-        palette.ranked(entered.keys().copied()).into_iter().map(|(strategy, look)| TileRow {
-            label: format!("{strategy}{}", if entered[strategy].len() < most { " *" } else { "" }),
+    let entered = records.keys().map(|&(strategy, _)| strategy);
+    let rows = palette.ranked(entered).into_iter().map(|(strategy, look)| {
+        let tile = |&pattern| tile(records.get(&(strategy, pattern))?, workloads[pattern]);
+        TileRow {
+            label: strategy.into(),
             look: Some(look),
-            tiles: patterns
-                .iter()
-                .map(|&pattern| records.get(&(strategy, pattern)).and_then(tile))
-                .collect(),
-        });
+            tiles: patterns.iter().map(tile).collect(),
+        }
+    });
     let subtitle = subtitle.to_owned();
     let columns = patterns.iter().map(|pattern| pattern.to_string()).collect();
     Some(
@@ -129,17 +124,19 @@ fn grid(
             corner: "",
             columns,
             rows: rows.collect(),
-            row_height,
+            row_height: Tiles::COMPACT_ROW,
         }
         .panel(),
     )
 }
 
-fn tile(record: &Record) -> Option<Tile> {
+/// A mean over fewer than all the column's `workloads` could not be compared with its neighbours.
+fn tile(record: &Record, workloads: usize) -> Option<Tile> {
     let refused = record.gravest == Some(Status::Refused);
     match (geometric_mean(record.behind.iter().copied()), record.gravest) {
         (_, Some(status)) if status.is_failure() => Some(Tile::failed(status.to_string())),
         (None, _) => refused.then(Tile::refused),
+        _ if record.workloads < workloads => Some(Tile::unknown("partial")),
         (Some(behind), _) => {
             let decimals = usize::from(behind < STEPS[STEPS.len() - 1]);
             let figure = format!("{behind:.decimals$}");

@@ -13,7 +13,8 @@ use tidbench_results::{Cell, Key, Status};
 const STEPS: [f64; Tile::WORST] = [1.0, 2.0, 4.0, 16.0, 64.0];
 
 const CAPTION: &str = "Rows are pools, in signals, and columns are batches, in packets. A figure \
-    is the ring's final size, in signals.";
+    is the ring's final size, in signals. A question mark means that the run had too few packets to \
+    use any signal twice, so it does not show that the setting is safe.";
 
 pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
     let workloads = slice::split(rings::cells(run), words::workload);
@@ -23,11 +24,13 @@ pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
 fn figure(workload: &str, cells: Vec<&Cell>) -> Option<Figure> {
     let maps =
         slice::split(cells, rings::name).into_iter().map(|(title, cells)| map(title, &cells));
-    // A lone tile is no map, unless nothing was swept.
-    let maps = maps.max_set_by_key(|map| map.rows.len() * map.columns.len() > 1);
+    let maps = maps.collect_vec();
     let labels = STEPS.iter().map(|step| format!("to {step}× the pool")).chain(["beyond".into()]);
     let grades = labels.enumerate().map(|(grade, label)| Tile::graded(label, grade));
-    let legend = grades.chain([Tile::failed("hung or failed")]).map(Tile::key).collect();
+    let legend = grades
+        .chain([Tile::failed("hung or failed"), Tile::unknown("run too short")])
+        .map(Tile::key)
+        .collect();
     let (name, title) = (format!("rings {workload}"), format!("Pool against batch in {workload}"));
     Figure::new(&name, &title, CAPTION, legend, maps.iter().map(Tiles::panel).collect())
 }
@@ -62,7 +65,10 @@ fn map(title: String, cells: &[&Cell]) -> Tiles {
 }
 
 fn tile(cell: &Cell, pool: u32) -> Tile {
+    let launches = cell.key.launches.unwrap_or(1);
+    let never_wraps = cell.key.packets.is_some_and(|each| each.saturating_mul(launches) <= pool);
     match (cell.status, cell.value(RING_SIZE)) {
+        (Status::Ok, _) if never_wraps && cell.key.profiling != Some(false) => Tile::unknown("?"),
         (Status::Ok, Some(ring)) => Tile::graded(
             ring.to_string(),
             STEPS.partition_point(|step| step * f64::from(pool) < ring),

@@ -3,36 +3,22 @@
 use crate::compare::{self, Group};
 use crate::document::{Block, Row, Table, headed};
 use crate::run::Run;
-use crate::units::{show_interval, unit_of};
+use crate::units::unit_of;
 use crate::words::{self, count};
 use itertools::Itertools;
 use tidbench_results::Unit;
 use tidbench_results::metric::{self, NS_PER_OP};
 use tidbench_results::{Cell, CellKind, Key, Metric, Origin, Status};
 
-type Show = fn(Unit, &Metric) -> String;
-
 /// Every cell of a narrow selection, a table to a workload.
 pub fn brief(run: &Run) -> Vec<Block> {
-    let show: Show = |unit, figure| unit.show(figure.value);
-    by_workload(run.groups(), show)
-        .into_iter()
-        .flat_map(|(name, blocks)| headed(&name, blocks))
-        .collect()
-}
-
-/// Every cell that ran, with intervals on times and bytes in full.
-pub fn exact(run: &Run) -> Vec<Block> {
-    let show: Show = |unit, figure| match unit {
-        Unit::Bytes => figure.value.to_string(),
-        Unit::Nanoseconds => show_interval(unit, figure),
-        _ => unit.show(figure.value),
-    };
-    let ran = run.measurements().filter(|cell| cell.status != Status::Unsupported);
-    by_workload(Group::all(ran), show)
-        .into_iter()
-        .map(|(name, blocks)| Block::Folded(name, blocks))
-        .collect()
+    let groups = run.groups();
+    let workloads = groups.iter().chunk_by(|group| words::workload(&group.key));
+    let workloads = workloads.into_iter().flat_map(|(name, groups)| {
+        let cells = groups.flat_map(fastest_first).collect_vec();
+        headed(&format!("{name}: {}", count(cells.len(), "cell")), table(&cells))
+    });
+    workloads.collect()
 }
 
 /// The cells of GPU probes, a table to a probe.
@@ -40,26 +26,16 @@ pub fn probes<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
     let probes = cells.into_group_map_by(|cell| words::workload(&cell.key));
     let probes = probes.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).flat_map(|(name, cells)| {
         let cells = cells.into_iter().map(|cell| (cell, None)).collect_vec();
-        headed(&name, table(&cells, |unit, figure| unit.show(figure.value)))
+        headed(&name, table(&cells))
     });
     probes.collect()
 }
 
-fn by_workload(groups: Vec<Group>, show: Show) -> Vec<(String, Vec<Block>)> {
-    let workloads = groups.iter().chunk_by(|group| words::workload(&group.key));
-    let workloads = workloads.into_iter().map(|(name, groups)| {
-        let cells = groups.flat_map(fastest_first).collect_vec();
-        let title = format!("{name}: {}", count(cells.len(), "cell"));
-        (title, table(&cells, show))
-    });
-    workloads.collect()
-}
-
-/// A group's cells, each with its time over the floor's.
+/// A group's cells, plug-ins before the rest, each with its time over the floor's.
 fn fastest_first<'a>(group: &Group<'a>) -> Vec<(&'a Cell, Option<Metric>)> {
     let time = |cell| compare::figure(cell, NS_PER_OP).map_or(f64::INFINITY, |time| time.value);
-    let cells = group.cells.iter().copied();
-    let cells = cells.sorted_by(|a, b| time(a).total_cmp(&time(b))).map(|cell| {
+    let cells = group.cells.iter().copied().sorted_by(|a, b| time(a).total_cmp(&time(b)));
+    let cells = cells.sorted_by_key(|cell| cell.origin != Origin::Plugin).map(|cell| {
         let floor = group.floor_for(cell).filter(|_| cell.origin != Origin::Floor);
         (cell, compare::ratio(floor.map(|floor| (cell, floor)), NS_PER_OP))
     });
@@ -77,7 +53,7 @@ pub fn metric_names<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<&'a str> {
 }
 
 /// Axes that are the same in every row are said once, above the table.
-fn table(cells: &[(&Cell, Option<Metric>)], show: Show) -> Vec<Block> {
+fn table(cells: &[(&Cell, Option<Metric>)]) -> Vec<Block> {
     let axes = cells.iter().map(|(cell, _)| cell.key.axes()).collect_vec();
     let names = Key::default().axes().map(|(name, _)| name);
     let (same, varying): (Vec<_>, Vec<_>) =
@@ -98,7 +74,7 @@ fn table(cells: &[(&Cell, Option<Metric>)], show: Show) -> Vec<Block> {
             over_floor.iter().map(|ratio| Unit::Ratio.show(ratio.value)).collect(),
         ]);
         let figure =
-            |name: &&str| cell.metrics.get(*name).map(|figure| show(unit_of(name), figure));
+            |name: &&str| cell.metrics.get(*name).map(|figure| unit_of(name).show(figure.value));
         fields.extend(metrics.iter().map(|name| figure(name).unwrap_or_default()));
         let saw = cell
             .detail

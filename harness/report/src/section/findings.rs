@@ -1,125 +1,98 @@
-//! A run's measurements in a few sentences.
+//! A run's measurements in a few sentences. Each claim is about one table, since a reader cannot
+//! adopt the best table of each cell.
 
 use super::rings;
-use crate::compare::side_of;
-use crate::ranking::Contest;
+use crate::compare::{Group, side_of};
+use crate::document::{Block, list};
+use crate::ranking::{Contest, Entry};
 use crate::run::Run;
-use crate::words::{self, count, distinct, few};
+use crate::terms::Work;
+use crate::words::{count, distinct, few};
 use itertools::Itertools;
 use std::collections::HashSet;
-use tidbench_results::RunKind;
-use tidbench_results::Unit;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
-use tidbench_results::stats::geometric_mean;
-use tidbench_results::{Origin, Status};
+use tidbench_results::{Origin, RunKind, Status, Unit};
 
-pub fn sentences(run: &Run) -> Vec<String> {
-    if !matches!(run.kind, RunKind::Measurement | RunKind::Advice) {
+/// The fastest single table for each kind of work, with its margin and where it loses.
+pub fn fastest(run: &Run) -> Vec<Block> {
+    if run.kind != RunKind::Measurement {
         return Vec::new();
     }
     let groups = run.groups();
-    let mut contests = Contest::all(&groups);
-    contests.retain(|contest| !contest.groups[0].key.is_modelled());
-    let mut found = Vec::new();
-    found.extend(most_wins(&contests, NS_PER_OP, "fastest"));
-    found.extend(steadiest(&contests));
-    found.extend(against_peers(&contests));
-    found.extend(most_wins(&contests, BYTES, "smallest"));
-    found.extend(refusals(run));
-    found.extend(hangs(run));
-    found
-}
-
-fn place(contest: &Contest) -> String {
-    format!("{} on {}", contest.workload, contest.pattern)
-}
-
-fn most_wins(contests: &[Contest], metric: &str, best: &str) -> Option<String> {
-    let fields = contests.iter().map(|contest| (contest, contest.entries(metric)));
-    let fields = fields.filter(|(_, entries)| entries.len() > 1);
-    let winners = fields.map(|(contest, entries)| contest.winners(&entries, metric)).collect_vec();
-    let wins = winners.iter().flatten().counts().into_iter();
-    let mut wins = wins.sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(b.0)));
-    let (first, most) = wins.next()?;
-    let next = wins.take(2).map(|(name, wins)| format!("; {name} in {wins}")).join("");
-    let total = count(winners.len(), "pair");
-    Some(format!(
-        "{first} is {best}, alone or tied, in {most} of {total} of workload and pattern{next}."
-    ))
-}
-
-/// Of the strategies that completed the most, the one whose worst contest is least bad.
-fn steadiest(contests: &[Contest]) -> Option<String> {
-    let entries =
-        contests.iter().flat_map(|c| c.entries(NS_PER_OP).into_iter().map(move |e| (c, e)));
-    let records = entries.into_group_map_by(|(_, entry)| entry.strategy);
-    let records = records.iter().filter_map(|(strategy, entries)| {
-        let completed: usize = entries.iter().map(|(_, entry)| entry.cells.len()).sum();
-        let (contest, worst) = entries.iter().max_by(|a, b| a.1.behind.total_cmp(&b.1.behind))?;
-        Some((completed, worst.behind, strategy, contest))
+    let contests = Contest::all(&groups);
+    let blocks = Work::ALL.into_iter().filter_map(|work| {
+        let whole = Contest::of_work(&groups, work);
+        let entries = whole.entries(NS_PER_OP);
+        let [first, _rival, ..] = entries.as_slice() else { return None };
+        let winners = whole.winners(&entries, NS_PER_OP).join(", tied with ");
+        let parts = contests.iter().filter(|contest| contest.is_part_of(work));
+        let sentences = margins(&whole, &entries).into_iter().chain(losses(parts, first));
+        let verdict = Block::Verdict(format!("Fastest for {}: {winners}.", work.name()));
+        Some([verdict].into_iter().chain(list(sentences)))
     });
-    let records = records
-        .sorted_by(|a, b| b.0.cmp(&a.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(b.2)))
-        .collect_vec();
-    let [(_, worst, strategy, contest), _rival, ..] = records.as_slice() else { return None };
-    (contests.len() > 1 && *worst > 1.0).then(|| format!(
-        "Of the strategies that completed the most points, {strategy} has the mildest worst case: \
-         {} the fastest time, in {}.",
-        Unit::Ratio.show(*worst),
-        place(contest)
-    ))
+    blocks.flatten().collect()
 }
 
-fn against_peers(contests: &[Contest]) -> Vec<String> {
-    let leads = contests.iter().filter_map(|contest| {
-        let entries = contest.entries(NS_PER_OP);
-        let ours = entries.iter().find(|entry| entry.origin == Origin::Bundled)?;
-        let (peer, lead) = contest.best_peer(&entries, ours.strategy)?;
-        Some((contest, peer, lead))
-    });
-    let leads = leads.collect_vec();
-    let Some(mean) = geometric_mean(leads.iter().map(|(.., lead)| lead.value)) else {
-        return Vec::new();
-    };
-    let (mean, pairs) = (Unit::Ratio.show(mean), count(leads.len(), "pair"));
-    let lost = leads.iter().filter(|(.., lead)| side_of(lead, 1.0).is_lt());
-    let lost =
-        lost.sorted_by(|a, b| a.2.value.total_cmp(&b.2.value)).map(|(contest, peer, lead)| {
-            format!("{} ({peer}, {} as fast)", place(contest), Unit::Ratio.show(lead.value.recip()))
-        });
-    vec![
-        format!(
-            "The best peer takes {mean} the time of the best bundled strategy, as a geometric \
-             mean over {pairs}."
-        ),
-        match lost.len() {
-            0 => "In none of those pairs is a peer measurably faster.".into(),
-            total => format!("A peer is faster in {}.", few(lost, total)),
-        },
-    ]
-}
-
-fn refusals(run: &Run) -> Vec<String> {
-    let refused = run.measurements().filter(|cell| cell.status == Status::Refused);
-    let refused = refused.into_group_map_by(|cell| &cell.key.strategy).into_iter();
-    let sentences = refused.sorted_by_key(|(strategy, _)| *strategy).map(|(strategy, cells)| {
-        let patterns = distinct(cells.iter().map(|cell| words::pattern(&cell.key)));
-        format!("{strategy} refused an id in {}, on {patterns}.", count(cells.len(), "cell"))
+/// The first entry against the next, and against the best peer, a sentence for each.
+fn margins(whole: &Contest, entries: &[Entry]) -> Vec<String> {
+    let Some((first, others)) = entries.split_first() else { return Vec::new() };
+    let peer = others.iter().find(|entry| entry.origin == Origin::Peer);
+    let rivals = others.first().into_iter().chain(peer).unique_by(|entry| entry.strategy);
+    let sentences = rivals.filter_map(|rival| {
+        let lead = whole.ratio(rival.strategy, first.strategy, NS_PER_OP)?.value;
+        let memory = whole.ratio(first.strategy, rival.strategy, BYTES);
+        let memory = memory.map(|it| format!(", in {} the memory", Unit::Ratio.show(it.value)));
+        let role = if rival.origin == Origin::Peer { "the peer " } else { "" };
+        let completed = |group: &Group, entry: &Entry| {
+            group.cell(entry.strategy).is_some_and(|cell| cell.status == Status::Ok)
+        };
+        let shared = whole.groups.iter().filter(|g| completed(g, first) && completed(g, rival));
+        Some(format!(
+            "{} is {} as fast as {role}{}{}. That is a geometric mean over {} of {}.",
+            first.strategy,
+            Unit::Ratio.show(lead),
+            rival.strategy,
+            memory.unwrap_or_default(),
+            shared.count(),
+            count(whole.groups.len(), "point"),
+        ))
     });
     sentences.collect()
 }
 
-fn hangs(run: &Run) -> Option<String> {
+/// The workloads in which some peer is measurably faster on some pattern, with the worst case of each.
+fn losses<'c>(parts: impl Iterator<Item = &'c Contest<'c, 'c>>, first: &Entry) -> Option<String> {
+    let rivals = parts.filter_map(|contest| {
+        Some((contest, contest.best_peer(&contest.entries(NS_PER_OP), first.strategy)?))
+    });
+    let rivals = rivals.collect_vec();
+    let lost = rivals.iter().filter(|(_, (_, share))| side_of(share, 1.0).is_lt());
+    let lost = lost.sorted_by(|a, b| a.1.1.value.total_cmp(&b.1.1.value)).collect_vec();
+    let worst = lost.iter().unique_by(|(contest, _)| &contest.workload).map(|(contest, rival)| {
+        let lead = Unit::Ratio.show(rival.1.value.recip());
+        format!("{} ({}, {lead})", contest.place(), rival.0)
+    });
+    let (worst, all) = (worst.collect_vec(), count(rivals.len(), "pair"));
+    (!rivals.is_empty()).then(|| match lost.len() {
+        0 => format!("No peer is measurably faster in any of {all} of workload and pattern."),
+        lost => format!(
+            "A peer is faster in {lost} of {all} of workload and pattern, most of all in {}.",
+            few(&worst, worst.len())
+        ),
+    })
+}
+
+/// Which signal rings hung.
+pub fn hangs(run: &Run) -> Option<Block> {
     let profiled = || rings::cells(run).filter(|cell| cell.key.profiling != Some(false));
     let hung = profiled().filter(|cell| cell.status == Status::Hung);
     let hung: HashSet<_> = hung.map(|cell| rings::name(&cell.key)).collect();
     let all = || profiled().map(|cell| rings::name(&cell.key));
     let names = |did_hang| distinct(all().filter(|name| hung.contains(name) == did_hang));
-    match (names(true), names(false)) {
-        (some, _) if some.is_empty() => None,
-        (some, never) if never.is_empty() => Some(format!("The signal ring hung under {some}.")),
-        (some, never) => {
-            Some(format!("The signal ring hung under {some}, and never under {never}."))
-        }
-    }
+    let sentence = match (names(true), names(false)) {
+        (some, _) if some.is_empty() => return None,
+        (some, never) if never.is_empty() => format!("The signal ring hung under {some}."),
+        (some, never) => format!("The signal ring hung under {some}, and never under {never}."),
+    };
+    Some(Block::Text(sentence))
 }

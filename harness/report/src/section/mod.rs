@@ -1,9 +1,11 @@
 //! What is said about a run, a topic to a file.
 
 pub mod cells;
-pub mod findings;
+mod comparison;
+mod findings;
 pub mod gate;
 pub mod hazards;
+mod plugins;
 mod problems;
 pub mod provenance;
 pub mod rings;
@@ -36,6 +38,11 @@ pub fn headline(run: &Run) -> Option<String> {
     match (run.kind, &run.results.recommended) {
         (RunKind::Gate, _) => Some(format!("Gate {outcome}: {}.", gate::tally(run))),
         (RunKind::Check, _) => Some(format!("Check {outcome}: {}.", hazards::tally(run))),
+        (RunKind::Comparison, Some(table)) if conclusion != Conclusion::Unjudged => {
+            Some(format!("Take {table}."))
+        }
+        (RunKind::Comparison, Some(table)) => Some(format!("Take {table}, as far as was judged.")),
+        (RunKind::Comparison, None) => Some("None of these tables can be recommended.".into()),
         (RunKind::Advice, Some(strategy)) => {
             Some(problem.into_iter().chain([format!("Recommended: {strategy}.")]).join(" "))
         }
@@ -51,16 +58,33 @@ pub fn lead(run: &Run) -> Vec<Block> {
     headline(run).map(Block::Verdict).into_iter().chain(notes).collect()
 }
 
+/// What follows the lead on the first screen.
+pub fn answer(run: &Run) -> Vec<Block> {
+    match run.kind {
+        RunKind::Comparison => Vec::from_iter(comparison::glance(run)),
+        RunKind::Measurement => {
+            let mut blocks = if run.is_of_plugins() { Vec::new() } else { plugins::blocks(run) };
+            blocks.extend(findings::fastest(run));
+            blocks.extend(findings::hangs(run));
+            blocks
+        }
+        RunKind::Gate | RunKind::Advice | RunKind::Check | RunKind::Probe => Vec::new(),
+    }
+}
+
 /// The tables behind the run's answer.
 pub fn evidence(run: &Run) -> Vec<Block> {
     match run.kind {
         RunKind::Gate => gate::changes(run),
         RunKind::Check => hazards::blocks(run),
+        RunKind::Comparison => comparison::blocks(run),
         RunKind::Advice | RunKind::Measurement | RunKind::Probe => {
             let is_narrow = run.results.cells.len() <= FEW_CELLS;
             let probes = cells::probes(run.cells().filter(|cell| cell.kind() == CellKind::Probe));
             let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };
-            blocks.extend(winners::blocks(run));
+            if run.kind != RunKind::Advice {
+                blocks.extend(winners::blocks(run));
+            }
             match blocks.is_empty() || probes.is_empty() {
                 true => blocks.extend(probes),
                 false => blocks.push(Block::Folded("Every case of the probe".into(), probes)),

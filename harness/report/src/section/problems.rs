@@ -34,7 +34,7 @@ pub fn blocks(run: &Run, is_narrow: bool) -> Vec<Block> {
     blocks
 }
 
-fn gathered<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
+pub fn gathered<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<Block> {
     let mut reasons = BTreeMap::<_, Vec<&Cell>>::new();
     for cell in cells {
         // Reasons that differ only in the ids or sizes that they quote are one reason.

@@ -44,7 +44,8 @@ fn csv_has_a_row_for_each_cell_and_no_formulas() {
     let rows = Vec::from_iter(reader.records().map(Result::unwrap));
     assert_eq!(rows.len(), 7);
     assert!(rows.iter().chain([&header]).flatten().all(|field| !field.starts_with('=')));
-    let field = |name| &rows[5][header.iter().position(|column| column == name).unwrap()];
+    let row = rows.iter().find(|row| row.iter().any(|field| field == "123456789")).unwrap();
+    let field = |name| &row[header.iter().position(|column| column == name).unwrap()];
     assert_eq!(["strategy", "ns_per_op_high", "bytes"].map(field), ["fixed", "3", "123456789"]);
 }
 

@@ -104,12 +104,11 @@ fn the_commands_of_one_commit_share_a_page_with_findings_first() {
         "Gate failed",
         "Check failed",
         "The limit is a cap.",
-        "sharded is fastest, alone or tied, in 32 of 56",
-        "fixed refused",
+        "Fastest for access by id: adaptive.",
     ] {
         assert_has(findings, sentence);
     }
-    for part in ["Faults and properties", "Pool against batch", "tidbench run --suite full"] {
+    for part in ["What each hazard found", "Pool against batch", "tidbench run --suite full"] {
         assert!(page.contains(part), "{part}");
     }
 }

@@ -1,6 +1,7 @@
 //! Reports as their readers get them: text, and the files in a folder.
 
 mod browser;
+mod choice;
 mod exports;
 mod joining;
 mod plots;

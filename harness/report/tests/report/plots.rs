@@ -3,7 +3,7 @@
 use crate::samples::{self, lookup, results};
 use crate::{report, written};
 use quick_xml::events::Event;
-use tidbench_results::{Metric, Origin};
+use tidbench_results::{Cell, Metric, Origin};
 
 /// The text in an XML document, which must be well formed.
 pub fn text_of(xml: &str) -> String {
@@ -101,5 +101,43 @@ fn extreme_figures_and_missing_axes_are_drawn_without_a_panic() {
         for (name, svg) in written([run.clone(), samples::later(run, 1)]) {
             assert!(!name.ends_with(".svg") || !text_of(&svg).is_empty());
         }
+    }
+}
+
+#[test]
+fn the_overview_never_averages_unlike_workloads() {
+    let cell = |name, workload, ns| {
+        let key = samples::key(name, workload, "dense", 1, 8);
+        samples::with(samples::timed(key, Origin::Bundled, ns), "ns_per_op", ns)
+    };
+    let cells = vec![
+        cell("fixed", "own", 1.0),
+        cell("fixed", "lookup", 8.0),
+        cell("fixed", "scan", 1.0),
+        cell("sharded", "own", 3.0),
+        cell("sharded", "lookup", 2.0),
+    ];
+    let text = text_of(&written([results("run", cells)])["overview.svg"]);
+    assert!(text.contains("fixed 1.0× sharded 3.0×"), "{text}");
+    assert!(text.contains("fixed 2.0× sharded partial"), "{text}");
+}
+
+#[test]
+fn a_ring_map_shows_a_lone_hang_and_vouches_for_no_pool_that_never_wrapped() {
+    let mut run = samples::full();
+    let is_swept = |cell: &Cell| cell.key.policy.as_deref() == Some("same-owner");
+    let is_lone =
+        |cell: &Cell| cell.expected && cell.key.pool.zip(cell.key.batch) == Some((64, 256));
+    run.cells.retain(|cell| is_swept(cell) || is_lone(cell));
+    let text = text_of(&written([run])["rings-dispatch-modelled.svg"]);
+    assert!(text.contains("pool 64 hung"), "{text}");
+    assert!(text.contains("pool 256 1001") && text.contains("pool 1024 ? ?"), "{text}");
+}
+
+#[test]
+fn the_curves_run_to_ten_thousand_threads_and_say_what_they_cannot_show() {
+    let text = text_of(&written([samples::comparison()])["scaling.svg"]);
+    for mark in ["Own slot", "First call", "Visit", "Memory", "10000", "contention"] {
+        assert!(text.contains(mark), "no {mark} in {text}");
     }
 }

@@ -183,6 +183,32 @@ pub fn check() -> Results {
     results("check", cells)
 }
 
+/// `compare` of a fast table with a fault, a slow one, and a lean one that is four times as fast.
+pub fn comparison() -> Results {
+    let tables = [("racy", 1.0), ("locked", 20.0), ("lean", 5.0)];
+    let points = iproduct!(["lookup", "scan", "first-call"], [1], [1, 100, 10_000]);
+    let points = points.chain([1, 100, 10_000].map(|threads| ("own", threads, threads)));
+    let cells = iproduct!(points, tables).map(|((workload, threads, ids), (name, ns))| {
+        let cell = timed(key(name, workload, "dense", threads, ids), Origin::Plugin, ns);
+        with(cell, BYTES, ns * f64::from(ids))
+    });
+    let hazards = tables.map(|(name, _)| {
+        let key = Key { strategy: name.into(), workload: "growth-race".into(), ..Key::default() };
+        let cell =
+            Cell { hazard: Some(HazardKind::Fault), ..Cell::new(key, Origin::Plugin, Status::Ok) };
+        match name {
+            "racy" => {
+                Cell { status: Status::Crashed, ..cell.because("a reader touched freed memory") }
+            }
+            _ => cell,
+        }
+    });
+    let mut run = results("compare --out '/tmp/a b' a.cpp", cells.chain(hazards).collect());
+    let choice = tidbench_report::choose(&run.cells, Default::default());
+    run.run.kind = Some(RunKind::Comparison);
+    Results { recommended: choice.table, notes: choice.reasons, ..run }
+}
+
 pub fn judged(strategy: &str, verdict: Verdict, ratio: f64) -> Cell {
     let ratio =
         Metric { low: Some(ratio - 0.01), high: Some(ratio + 0.01), ..Metric::exact(ratio) };

@@ -90,7 +90,7 @@ fn each_strategy_gives_its_own_limit() {
 #[test]
 fn a_full_run_fits_two_screens_and_gives_each_reason_once() {
     let text = report([samples::full()]).summary();
-    assert!(text.lines().count() <= 100, "{text}");
+    assert!(text.lines().count() <= 120, "{text}");
     assert_eq!(text.matches("past the limit").count(), 1);
     assert_has(&text, "busy-only (modelled) 49 of 64");
     assert!(!text.contains("chooses its own ids"));
@@ -100,8 +100,8 @@ fn a_full_run_fits_two_screens_and_gives_each_reason_once() {
 fn check_shows_its_matrix_and_how_to_repeat_a_fault() {
     let text = report([samples::check()]).summary();
     assert!(text.starts_with("Check failed: 2 faults in mine."), "{text}");
-    assert_eq!(line(&text, "growth-race"), "growth-race ok refused wrong CRASHED");
-    assert_eq!(line(&text, "fork"), "fork yes no - NO");
+    assert_eq!(line(&text, "growth-race"), "growth-race CRASHED ok refused wrong");
+    assert_eq!(line(&text, "fork"), "fork NO yes no -");
     assert_has(&text, "a reader touched freed memory tidbench check --plugin mine.so --seed 7");
     assert_has(&text, "hazard busy-only (modelled) ring-deadlock hung");
 }
@@ -139,4 +139,44 @@ fn control_characters_never_reach_the_terminal() {
     let text = report([samples::awkward()]).summary();
     assert!(!text.contains(|c: char| c.is_control() && c != '\n'));
     assert_has(&text, r"\u{1b}[2J");
+}
+
+#[test]
+fn a_claim_is_about_one_table_and_says_where_it_loses() {
+    let at = |name, origin, pattern, ns| {
+        steady(timed(key(name, "lookup", pattern, 1, 8), origin, ns), [ns; 9])
+    };
+    let text = summary([
+        at("fixed", Bundled, "dense", 1.0),
+        at("fixed", Bundled, "kernel", 8.0),
+        at("sharded", Bundled, "dense", 9.0),
+        at("sharded", Bundled, "kernel", 1.0),
+        at("papaya", Peer, "dense", 8.0),
+        at("papaya", Peer, "kernel", 4.0),
+    ]);
+    assert_has(&text, "fixed is 2.00× as fast as the peer papaya.");
+    assert_has(
+        &text,
+        "faster in 1 of 2 pairs of workload and pattern, most of all in lookup on kernel (papaya, 2.00×)",
+    );
+}
+
+#[test]
+fn the_users_table_comes_first() {
+    let cells = vec![exactly("fixed", Bundled, 1.0), exactly("mine", Plugin, 3.0)];
+    let text = summary(cells.clone());
+    assert_eq!(line(&text, "mine"), "mine lookup 3.00 ns 1 of 1 2 of 2 fixed 3.00×");
+    let files = crate::written([results("run", cells)]);
+    for name in ["summary.md", "results.csv", "overview.svg", "junit.xml"] {
+        assert!(files[name].find("mine").unwrap() < files[name].find("fixed").unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn no_table_is_named_fastest_on_a_real_gpu() {
+    let mut cells = [exactly("fixed", Bundled, 900.0), exactly("dashmap", Peer, 901.0)];
+    assert_has(&summary(cells.clone()), "Winners");
+    cells.iter_mut().for_each(|cell| cell.key.device = Some("cuda".into()));
+    let text = summary(cells);
+    assert!(!text.contains("Winners") && !text.contains("Fastest"), "{text}");
 }

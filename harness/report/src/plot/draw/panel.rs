@@ -34,7 +34,8 @@ impl Panel {
     }
 
     pub fn strategy_key((name, look): (&str, Look)) -> Self {
-        Self::key(name, |pen, at| pen.marker(look.shape, at, look.colour, true))
+        let key = Self::key(name, |pen, at| pen.marker(look.shape, at, look.colour, true));
+        Self { elements: format!(r#"<g class="{}">{}</g>"#, look.class(), key.elements), ..key }
     }
 
     pub fn symbol_key(symbol: &str, meaning: &str) -> Self {

@@ -31,6 +31,8 @@ pub enum Shape {
     Circle,
     Square,
     Triangle,
+    /// A triangle that points down.
+    Wedge,
     Diamond,
     Cross,
 }
@@ -84,6 +86,7 @@ impl Pen<'_> {
                 (x - side, y + side),
             ],
             Shape::Triangle => vec![(x, y - r), (x + r, y + r), (x - r, y + r)],
+            Shape::Wedge => vec![(x, y + r), (x + r, y - r), (x - r, y - r)],
             Shape::Diamond => vec![(x, y - r), (x + r, y), (x, y + r), (x - r, y)],
         };
         match filled {

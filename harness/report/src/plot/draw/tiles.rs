@@ -61,7 +61,12 @@ impl Tile {
     }
 
     pub fn refused() -> Self {
-        Self { text: "refused".into(), fill: GRID, ink: FADED }
+        Self::unknown("refused")
+    }
+
+    /// A tile that has no figure to grade.
+    pub fn unknown(text: &str) -> Self {
+        Self { text: text.into(), fill: GRID, ink: FADED }
     }
 
     pub fn unjudged() -> Self {
@@ -82,7 +87,6 @@ impl Tile {
 
 impl Tiles {
     pub const COMPACT_ROW: i32 = LINE + 3;
-    pub const ROOMY_ROW: i32 = LINE + 10;
 
     pub fn panel(&self) -> Panel {
         let headers = self.columns.iter().map(|label| header(label)).collect_vec();
@@ -127,7 +131,8 @@ impl Tiles {
             }
         });
         for ((row, label), y) in self.rows.iter().zip(&labels).zip(tops) {
-            panel.draw(row.look, |pen| {
+            // A tile is a ratio to the other rows, so the page's filter hides none of them.
+            panel.draw(None, |pen| {
                 let middle = y + self.row_height / 2;
                 if let Some(look) = row.look {
                     pen.marker(look.shape, (GAP, middle), look.colour, true);
