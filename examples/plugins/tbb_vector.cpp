@@ -17,8 +17,8 @@ struct Slot {
     std::atomic<void *> words[WORDS_PER_SLOT];
 };
 
-// grow_to_at_least waits until other threads' elements are allocated, but not until they are
-// constructed. Memory that starts as zeros needs no constructor, so growth needs no lock of ours.
+// size() counts elements that another thread is still constructing. Memory that starts as zeros needs
+// no constructor, so growth needs no lock of ours.
 template <class T> struct Zeroed {
     using value_type = T;
     Zeroed() = default;
@@ -44,9 +44,10 @@ public:
 
     bool set(uint64_t id, void *value) {
         if (id >= limit) return false;
-        if (uint64_t seen = ready; id >= seen) {
+        // size() stops at the first segment that another thread is still allocating.
+        for (uint64_t seen = ready; id >= seen; seen = ready) {
             slots.grow_to_at_least(id + 1);
-            while (id >= seen && !ready.compare_exchange_weak(seen, id + 1)) {}
+            if (uint64_t size = slots.size(); size > seen) ready.compare_exchange_strong(seen, size);
         }
         slots[id].words[0].store(value, std::memory_order_release);
         return true;
