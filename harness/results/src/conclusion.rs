@@ -72,7 +72,7 @@ impl Results {
         };
         match self.kind() {
             RunKind::Gate => (!self.cells.iter().any(is_compared)).then_some("nothing was compared"),
-            RunKind::Comparison => self.recommended.is_none().then_some("every table was ruled out"),
+            RunKind::Comparison => (self.recommended.is_none() && !self.cells.iter().any(Cell::is_fault)).then_some("every table was ruled out"),
             RunKind::Advice => self.recommended.is_none().then_some(
                 "no table meets every condition; loosen --max-bytes or --require, or name a --scheme",
             ),

@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use tidbench_measure::{Group, Jobs, Plan, Workers};
 use tidbench_registry::PEER_VERSIONS;
-use tidbench_results::{Key, Metric, Results, RunKind, Status, file, metric, names};
+use tidbench_results::{Cell, Key, Metric, Origin, Results, RunKind, Status, file, metric, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -101,9 +101,10 @@ pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) ->
         (Bar::new(groups.len()), Jobs::new(draft.results.run.seed), fastrand::Rng::new());
     for group in groups {
         bar.working_on(&group.key);
-        let Some(cells) = tidbench_measure::measure(workers, &mut jobs, group, &mut rng) else {
+        let Some(mut cells) = tidbench_measure::measure(workers, &mut jobs, group, &mut rng) else {
             break;
         };
+        excuse_hangs_shared_with_a_floor(&mut cells);
         let is_measured = |peer: &str| cells.iter().any(|cell| cell.key.strategy == peer);
         let versions = PEER_VERSIONS.into_iter().filter(|(peer, _)| is_measured(peer));
         draft
@@ -115,6 +116,18 @@ pub(super) fn measure(workers: &Workers, groups: &[Group], draft: &mut Draft) ->
         draft.checkpoint()?;
     }
     Ok(())
+}
+
+/// A floor has no table, so if it made no progress, the machine was too busy to judge the group.
+fn excuse_hangs_shared_with_a_floor(group: &mut [Cell]) {
+    let is_hung = |cell: &Cell| cell.status == Status::Hung && !cell.expected;
+    if group.iter().any(|cell| cell.origin == Origin::Floor && is_hung(cell)) {
+        for cell in group.iter_mut().filter(|cell| is_hung(cell)) {
+            cell.status = Status::Unjudged;
+            cell.detail =
+                Some("even the loop with no table made no progress; is the machine busy?".into());
+        }
+    }
 }
 
 /// The real devices that the plan uses. One that is missing stops the run before it starts.
@@ -137,4 +150,19 @@ fn program_digest(plugins: &Plugins) -> String {
     let stamp = |path: &PathBuf| path.metadata().map(|f| (f.len(), f.mtime(), f.mtime_nsec())).ok();
     let stamps = plugins.paths.iter().chain([&worker::this_program()]).map(stamp).collect_vec();
     file::digest(format!("{stamps:?}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hang_is_the_tables_only_if_the_floor_ran() {
+        for (floor, table) in [(Status::Ok, Status::Hung), (Status::Hung, Status::Unjudged)] {
+            let mut group = [(Origin::Floor, floor), (Origin::Plugin, Status::Hung)]
+                .map(|(origin, status)| Cell::new(Key::default(), origin, status));
+            excuse_hangs_shared_with_a_floor(&mut group);
+            assert_eq!(group[1].status, table);
+        }
+    }
 }
