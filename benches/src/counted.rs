@@ -87,7 +87,7 @@ fn select(suite: Option<&str>) -> Result<Vec<(Key, Origin)>> {
 
 /// Counts do not depend on what else is running.
 fn on_all_cores(jobs: &[Job], counter: fn(&[Job]) -> Counted) -> Counted {
-    let share = jobs.len().div_ceil(host::cores() as usize).max(1);
+    let share = jobs.len().div_ceil(host::cpus() as usize).max(1);
     std::thread::scope(|scope| {
         let shares =
             Vec::from_iter(jobs.chunks(share).map(|jobs| scope.spawn(move || counter(jobs))));

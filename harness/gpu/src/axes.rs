@@ -52,7 +52,7 @@ axis! {
 }
 
 axis! {
-    /// When the signal ring grows, and how it takes a signal back.
+    /// Where a packet gets its signal: when the ring grows, and how it takes a signal back.
     Policy, "policy" {
         /// Grows when a signal is busy or not yet collected; leaks signals
         Uncollected,
@@ -66,6 +66,10 @@ axis! {
         SameOwner,
         /// Grows when a signal is busy, and takes back one signal at a time
         SingleSignal,
+        /// Has no ring; each launch creates its own signals, and destroys them when it has finished
+        PerLaunch,
+        /// As per-launch, but a finished launch leaves its signals to a later one
+        PerLaunchRecycled,
     }
 }
 
@@ -95,6 +99,11 @@ impl Policy {
     /// Whether the policy is here to show the deadlock.
     pub fn deadlocks(self) -> bool {
         matches!(self, Self::BusyOnly | Self::MaxPool | Self::MaxPoolLookahead)
+    }
+
+    /// Whether packets share a ring of signals. If not, each launch has signals of its own.
+    pub fn has_ring(self) -> bool {
+        !matches!(self, Self::PerLaunch | Self::PerLaunchRecycled)
     }
 
     /// Whether the policy is here to show the signal leak.

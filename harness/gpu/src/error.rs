@@ -31,6 +31,9 @@ pub enum Error {
     /// The model would have to guess.
     #[error("{0} is not known, so it is not modelled")]
     NotModelled(String),
+    /// The machine would not start a thread.
+    #[error("cannot start a thread: {0}")]
+    NoThread(String),
     /// The ring deadlocked.
     #[error(transparent)]
     Deadlock(#[from] Deadlock),
@@ -52,6 +55,7 @@ impl Error {
     pub fn status(&self) -> Status {
         match self {
             Self::NoDevice { .. } | Self::NotModelled(_) => Status::Unsupported,
+            Self::NoThread(_) => Status::Unjudged,
             Self::Deadlock(_) => Status::Hung,
             Self::Wrong(_) => Status::Wrong,
             Self::Runtime { .. } => Status::Crashed,

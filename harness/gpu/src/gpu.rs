@@ -1,6 +1,6 @@
 //! Opening a device.
 
-use crate::vendor::Runtime;
+use crate::vendor::{Identity, Runtime};
 use crate::{DeviceKind, Error};
 
 /// An open device with its kernels compiled. Threads share it.
@@ -23,8 +23,13 @@ impl Gpu {
         Ok(Self { kind, runtime })
     }
 
-    /// The name that its maker gives it.
-    pub fn name(&self) -> &str {
-        self.runtime.map_or(self.kind.name(), |runtime| &runtime.name)
+    /// The name that its maker gives it, with the versions of its runtime and driver.
+    pub fn name(&self) -> String {
+        self.identity().to_string()
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        let model = || Identity { name: self.kind.name().into(), ..Identity::default() };
+        self.runtime.map_or_else(model, |runtime| runtime.identity.clone())
     }
 }

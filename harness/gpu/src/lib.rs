@@ -1,4 +1,4 @@
-//! The GPU half of tidbench: a runtime's signal ring under six policies, and probes of the
+//! The GPU half of tidbench: a runtime's signal ring under several policies, and probes of the
 //! installed runtime.
 //!
 //! ```
@@ -17,6 +17,7 @@ mod device;
 mod error;
 mod gpu;
 mod hazards;
+mod launch_pools;
 pub mod probe;
 mod queue;
 mod ring;

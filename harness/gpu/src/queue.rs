@@ -22,8 +22,10 @@ pub struct Record {
 /// What a submitter has done since it was made or reset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
-    /// Signals in the ring.
+    /// Signals in the ring or, with no ring, the most that were held at once.
     pub ring_size: u64,
+    /// Signals created, whether or not they are still held.
+    pub signals_created: u64,
     /// Times that the ring blocked on an unfinished packet. A synchronise does not count.
     pub waits: u64,
     /// Batches published.

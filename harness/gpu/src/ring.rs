@@ -1,6 +1,7 @@
 //! The signal ring and its policies, over any device.
 
 use crate::device::Device;
+use crate::launch_pools::LaunchPools;
 use crate::queue::Queue;
 use crate::{Counters, Error, Policy, Record, Settings};
 use std::collections::VecDeque;
@@ -36,13 +37,15 @@ pub(crate) struct Ring<D> {
     slots: VecDeque<SignalId>,
     /// Each launch's list of signals.
     owners: Vec<Vec<SignalId>>,
+    /// Used only by the policies that have no ring.
+    pools: LaunchPools,
 }
 
 impl<D: Device> Ring<D> {
     pub(crate) fn new(settings: Settings, device: D, submitter: u64) -> Self {
         let queue = Queue::new(device, submitter);
-        let mut ring =
-            Self { settings, queue, signals: vec![], slots: VecDeque::new(), owners: vec![] };
+        let (slots, pools) = (VecDeque::new(), LaunchPools::new(settings));
+        let mut ring = Self { settings, queue, signals: vec![], slots, owners: vec![], pools };
         ring.fill();
         ring
     }
@@ -52,6 +55,7 @@ impl<D: Device> Ring<D> {
             Policy::MaxPool | Policy::MaxPoolLookahead => {
                 self.settings.pool.max(self.settings.batch)
             }
+            Policy::PerLaunch | Policy::PerLaunchRecycled => 0,
             _ => self.settings.pool,
         };
         self.signals.resize(size as usize, NEW_SIGNAL);
@@ -62,19 +66,31 @@ impl<D: Device> Ring<D> {
         self.signals.clear();
         self.slots.clear();
         self.owners.clear();
+        self.pools = LaunchPools::new(self.settings);
         self.fill();
         self.queue.reset()
     }
 
     pub(crate) fn counters(&self) -> Counters {
         let Queue { waits, doorbells, .. } = self.queue;
-        Counters { ring_size: self.slots.len() as u64, waits, doorbells }
+        // A ring never destroys a signal.
+        let in_ring = self.slots.len() as u64;
+        Counters {
+            ring_size: in_ring + self.pools.most_signals_held,
+            signals_created: in_ring + self.pools.signals_created,
+            waits,
+            doorbells,
+        }
     }
 
     pub(crate) fn launch(&mut self, on_record: &mut impl FnMut(Record)) -> Result<(), Error> {
         self.queue.device.attach()?;
         let owner = self.owners.len() as Owner;
         self.owners.push(Vec::new());
+        let uses_ring = self.settings.profiling && self.settings.policy.has_ring();
+        if self.settings.profiling && !uses_ring {
+            self.pools.start_launch(&mut self.queue, on_record)?;
+        }
         let (mut remaining, mut batch) = (self.settings.packets, 1);
         while remaining > 0 {
             if batch != self.settings.batch && self.queue.is_behind_by(BACKLOG)? {
@@ -82,7 +98,7 @@ impl<D: Device> Ring<D> {
             }
             batch = batch.min(remaining);
             for _ in 0..batch {
-                if self.settings.profiling {
+                if uses_ring {
                     self.write_with_signal(owner, on_record)?;
                 } else {
                     self.queue.write();
@@ -104,6 +120,7 @@ impl<D: Device> Ring<D> {
             self.queue.unprofiled_records().for_each(on_record);
             return Ok(());
         }
+        self.pools.retire_finished(&mut self.queue, on_record)?;
         self.owners.iter_mut().for_each(Vec::clear);
         (0..self.slots.len()).try_for_each(|slot| self.collect(self.slots[slot], on_record))
     }

@@ -15,6 +15,7 @@ pub struct Submitter {
 }
 
 /// Choosing the device once per launch keeps the choice out of the loop over packets.
+#[expect(clippy::large_enum_variant, reason = "the model is timed, and a box would add a load")]
 enum AnyRing {
     Model(Ring<Model>),
     Hardware(Box<Ring<Hardware>>),

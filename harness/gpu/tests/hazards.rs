@@ -16,7 +16,7 @@ fn exactly_the_faulty_policies_fail() {
             ("signal-leak", "uncollected", Status::Wrong),
         ]
     );
-    assert_eq!(cells.len(), 12);
+    assert_eq!(cells.len(), 16);
     assert!(!cells.iter().any(Cell::is_fault));
     let smallest = failed().next().unwrap().repeat.as_ref().unwrap();
     assert!(smallest.contains("--pool 3 --batch 2 --packets 3"), "{smallest}");

@@ -8,7 +8,7 @@ use tidbench_gpu::{DeviceKind, probe};
 const CHILD: &str = r#"
     read -r question
     case $question in
-        *Name*) echo '{"Ok":"a script"}' >&0 ;;
+        *Identity*) echo '{"Ok":{"name":"a script"}}' >&0 ;;
         *'"pool":256'*) kill -INT $PPID; read -r _ ;;
         *) echo '{"Ok":null}' >&0 ;;
     esac

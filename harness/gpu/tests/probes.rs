@@ -86,7 +86,25 @@ mod standin {
     #[ignore = "needs the HIP stand-in"]
     fn a_sound_runtime_passes() {
         let notes = replay("", LIMITS).notes;
-        assert_eq!(notes, ["HIP stand-in (not a GPU): all 32 cases replayed correctly."]);
+        assert!(notes[0].starts_with("HIP stand-in (not a GPU) with HIP 7.1.25424"), "{notes:?}");
+        assert!(notes[0].ends_with(": all 32 cases replayed correctly."), "{notes:?}");
+    }
+
+    #[test]
+    #[ignore = "needs the HIP stand-in"]
+    fn a_release_that_does_not_batch_is_not_judged() {
+        let findings = replay("old", LIMITS);
+        assert!(findings.gpu.contains("HIP 7.0.51831"), "{}", findings.gpu);
+        assert!(findings.notes[0].ends_with("of 32 cases, 32 not judged."), "{:?}", findings.notes);
+    }
+
+    #[test]
+    #[ignore = "needs the HIP stand-in"]
+    fn a_malloc_that_always_faults_says_nothing_about_zero() {
+        let launcher = launcher().with_env("TIDBENCH_STANDIN", "malloc");
+        let findings = probe::heap(&launcher, DeviceKind::Hip, LIMITS).unwrap();
+        assert_eq!(failures(&findings).len(), findings.cells.len());
+        assert!(findings.notes[0].ends_with("whether zero is safe is not known."));
     }
 
     #[test]

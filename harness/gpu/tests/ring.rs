@@ -3,6 +3,7 @@
 use itertools::iproduct;
 use tidbench_gpu::Policy::{self, *};
 use tidbench_gpu::{Axes, Counters, Deadlock, Error, Gpu, Schedule, Settings, Submitter};
+use tidbench_results::Key;
 
 const ID: u64 = u64::MAX - 1;
 const RANDOM_CASES: usize = 3000;
@@ -140,4 +141,35 @@ fn a_reset_repeats_the_run_even_after_a_deadlock() {
         submitter.reset().unwrap();
         assert_eq!((submitter.run(|_| {}), submitter.counters()), first);
     }
+}
+
+#[test]
+fn a_pool_for_each_launch_costs_signals_unless_it_is_recycled() {
+    let cases = [
+        (SingleSignal, Schedule::Eager, 257, 257),
+        (PerLaunch, Schedule::Eager, 1000, 10_000),
+        (PerLaunchRecycled, Schedule::Eager, 1000, 1000),
+        // No launch finishes in time to leave its pool to another.
+        (PerLaunchRecycled, Schedule::Stalled, 10_000, 10_000),
+    ];
+    for (policy, schedule, held, created) in cases {
+        let counters = run(Axes { policy, schedule, launches: 10, ..Axes::default() }).unwrap();
+        assert_eq!((counters.ring_size, counters.signals_created), (held, created), "{policy}");
+        assert!(policy.has_ring() || counters.waits == 0);
+    }
+}
+
+#[test]
+fn a_launch_that_wraps_the_ring_and_finishes_would_finish_at_any_length() {
+    let sizes = (1..=20).chain([31, 32, 33, 64, 65, 100, 129, 256, 257]);
+    let mut hidden_by_short_launches = 0;
+    for (&policy, pool, batch) in iproduct!(Policy::ALL, sizes.clone(), sizes) {
+        let hangs = |packets| run(axes(policy, pool, batch, packets)).is_err();
+        let key = Settings::new(axes(policy, pool, batch, 1)).unwrap().to_key(Key::default());
+        assert_eq!(key.wraps_ring(), !policy.has_ring());
+        let enough = key.packets_to_wrap_ring().unwrap_or(1) as u32;
+        assert_eq!(hangs(enough), hangs(10 * enough), "{key}");
+        hidden_by_short_launches += usize::from(hangs(enough) && !hangs(pool + batch));
+    }
+    assert!(hidden_by_short_launches > 0);
 }

@@ -1,6 +1,6 @@
 //! The device, its memory and its heap limit.
 
-use crate::{INVALID_VALUE, handle};
+use crate::{INVALID_VALUE, handle, planted};
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -27,6 +27,10 @@ export! {
     fn hipGetDeviceCount(count: *mut i32) { *count = 1 }
     fn hipDeviceGet(device: *mut i32, ordinal: i32) { *device = ordinal }
     fn hipSetDevice(_: i32) {}
+
+    fn hipRuntimeGetVersion(version: *mut i32) {
+        *version = if planted("old") { 70_051_831 } else { 70_125_424 };
+    }
 
     fn hipDeviceGetName(name: *mut c_char, room: i32, _: i32) {
         name.copy_from(NAME.as_ptr(), (NAME.count_bytes() + 1).min(room as usize));

@@ -2,8 +2,12 @@
 
 use crate::kernel::{Call, Kernel};
 use crate::stream::{Event, Stream};
-use crate::{INVALID_VALUE, handle};
+use crate::{INVALID_VALUE, handle, planted};
 use std::env;
+use std::hint::black_box;
+
+/// The stack that each step of the walk over a graph takes.
+const FRAME_BYTES: usize = 256;
 
 #[derive(Clone, Copy)]
 enum Node {
@@ -11,8 +15,23 @@ enum Node {
     Record(*const Event),
 }
 
+impl Node {
+    fn is_kernel(&self) -> bool {
+        matches!(self, Self::Kernel(_))
+    }
+}
+
 /// Nodes run in the order added. A node's handle is its index.
-type Graph = Vec<Node>;
+#[derive(Default)]
+struct Graph {
+    nodes: Vec<Node>,
+    successors: Vec<Vec<usize>>,
+}
+
+struct Instance {
+    nodes: Vec<Node>,
+    largest_batch: usize,
+}
 
 /// `hipKernelNodeParams`.
 #[repr(C)]
@@ -25,14 +44,37 @@ struct KernelNode {
     shared_bytes: u32,
 }
 
-/// Refuses a node that does not follow the last of its kind, as a real runtime could run it early.
-fn add(graph: &mut Graph, node: Node, after: &[usize]) -> Option<usize> {
-    let kind = std::mem::discriminant;
-    let previous = graph.iter().rposition(|other| kind(other) == kind(&node));
-    previous.is_none_or(|previous| after.contains(&previous)).then(|| {
-        graph.push(node);
-        graph.len() - 1
-    })
+impl Graph {
+    /// Refuses a node that does not follow the last of its kind, as a real runtime could run it early.
+    fn add(&mut self, node: Node, after: &[usize]) -> Option<usize> {
+        let (kind, index) = (std::mem::discriminant, self.nodes.len());
+        let previous = self.nodes.iter().rposition(|other| kind(other) == kind(&node));
+        previous.is_none_or(|previous| after.contains(&previous)).then(|| {
+            after.iter().for_each(|&earlier| self.successors[earlier].push(index));
+            self.nodes.push(node);
+            self.successors.push(Vec::new());
+            index
+        })
+    }
+
+    /// How many nodes follow in a single line from `node`, itself included.
+    fn chain_length(&self, node: usize) -> usize {
+        let frame = black_box([0u8; FRAME_BYTES]);
+        let rest = match self.successors[node][..] {
+            [next] => self.chain_length(next),
+            _ => 0,
+        };
+        black_box(&frame);
+        1 + rest
+    }
+
+    /// The most kernels that could go behind one doorbell.
+    fn largest_batch(&self) -> usize {
+        if self.chain_length(0) < self.nodes.len() || planted("old") {
+            return 1;
+        }
+        self.nodes.split(|node| !node.is_kernel()).map(<[_]>::len).max().unwrap_or(0)
+    }
 }
 
 /// # Safety
@@ -42,22 +84,24 @@ unsafe fn nodes<'a>(first: *const usize, count: usize) -> &'a [usize] {
     if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(first, count) } }
 }
 
-fn settings_would_hang() -> bool {
-    let number = |name| env::var(name).ok().and_then(|text| text.parse::<u32>().ok());
-    number("GPU_FORCE_QUEUE_PROFILING") == Some(1)
-        && number("DEBUG_HIP_GRAPH_BATCH_SIZE") > number("ROC_SIGNAL_POOL_SIZE")
+impl Instance {
+    fn would_hang(&self) -> bool {
+        let number = |name| env::var(name).ok().and_then(|text| text.parse::<usize>().ok());
+        let batch = number("DEBUG_HIP_GRAPH_BATCH_SIZE").min(Some(self.largest_batch));
+        number("GPU_FORCE_QUEUE_PROFILING") == Some(1) && batch > number("ROC_SIGNAL_POOL_SIZE")
+    }
 }
 
 export! {
-    fn hipGraphCreate(out: *mut *mut Graph, _: u32) { *out = handle(Graph::new()) }
+    fn hipGraphCreate(out: *mut *mut Graph, _: u32) { *out = handle(Graph::default()) }
     fn hipGraphDestroy(graph: *mut Graph) { drop(Box::from_raw(graph)) }
-    fn hipGraphExecDestroy(instance: *mut Graph) { drop(Box::from_raw(instance)) }
+    fn hipGraphExecDestroy(instance: *mut Instance) { drop(Box::from_raw(instance)) }
 
     fn hipGraphAddKernelNode(
         out: *mut usize, graph: &mut Graph, after: *const usize, count: usize, node: &KernelNode,
     ) {
         let node = Node::Kernel(Call::new(node.kernel, node.arguments));
-        let Some(index) = add(graph, node, nodes(after, count)) else { return INVALID_VALUE };
+        let Some(index) = graph.add(node, nodes(after, count)) else { return INVALID_VALUE };
         *out = index;
     }
 
@@ -65,26 +109,30 @@ export! {
         out: *mut usize, graph: &mut Graph, after: *const usize, count: usize, event: *const Event,
     ) {
         let node = Node::Record(event);
-        let Some(index) = add(graph, node, nodes(after, count)) else { return INVALID_VALUE };
+        let Some(index) = graph.add(node, nodes(after, count)) else { return INVALID_VALUE };
         *out = index;
     }
 
-    fn hipGraphInstantiate(out: *mut *mut Graph, graph: &Graph, _: usize, _: usize, _: usize) {
-        *out = handle(graph.clone());
+    fn hipGraphInstantiate(out: *mut *mut Instance, graph: &Graph, _: usize, _: usize, _: usize) {
+        *out = handle(Instance { nodes: graph.nodes.clone(), largest_batch: graph.largest_batch() });
     }
 
-    fn hipGraphExecEventRecordNodeSetEvent(instance: &mut Graph, node: usize, event: *const Event) {
-        let Some(Node::Record(recorded)) = instance.get_mut(node) else { return INVALID_VALUE };
+    fn hipGraphExecEventRecordNodeSetEvent(instance: &mut Instance, node: usize, event: *const Event) {
+        let Some(Node::Record(recorded)) = instance.nodes.get_mut(node) else { return INVALID_VALUE };
         *recorded = event;
     }
 
-    fn hipGraphLaunch(instance: &Graph, stream: &mut Stream) {
-        let mut nodes = instance.clone();
-        match env::var("TIDBENCH_STANDIN").as_deref() {
-            Ok("hang") if settings_would_hang() => std::thread::sleep(std::time::Duration::MAX),
-            Ok("reorder") => nodes.reverse(),
-            Ok("drop") => drop(nodes.drain(..1)),
-            _ => {}
+    fn hipGraphLaunch(instance: &Instance, stream: &mut Stream) {
+        let mut nodes = instance.nodes.clone();
+        let kernels = nodes.iter().filter(|node| node.is_kernel()).count();
+        if planted("strict") && instance.largest_batch < kernels {
+            return INVALID_VALUE;
+        } else if planted("hang") && instance.would_hang() {
+            std::thread::sleep(std::time::Duration::MAX);
+        } else if planted("reorder") {
+            nodes.reverse();
+        } else if planted("drop") {
+            nodes.remove(0);
         }
         for node in nodes {
             match node {

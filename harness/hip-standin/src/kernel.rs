@@ -1,7 +1,7 @@
 //! tidbench's two kernels, on the CPU.
 
-use crate::INVALID_VALUE;
 use crate::device::{HEAP_LIMIT, Tally};
+use crate::{INVALID_VALUE, planted};
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -15,8 +15,8 @@ fn packet(tally: &mut Tally, index: u64, multiplier: u64) {
 }
 
 fn allocate(tally: &mut Tally, bytes: u64, blocks: u64) {
-    if HEAP_LIMIT.load(Relaxed) == 0 && bytes <= LARGEST_SLAB_BLOCK {
-        eprintln!("memory fault in the stand-in's empty heap");
+    if planted("malloc") || (HEAP_LIMIT.load(Relaxed) == 0 && bytes <= LARGEST_SLAB_BLOCK) {
+        eprintln!("memory fault in the stand-in's heap");
         std::process::abort();
     }
     tally.count += blocks;

@@ -1,11 +1,17 @@
 //! A test double for `libamdhip64` and `libhiprtc`. It says nothing about AMD's runtime or hardware.
 //!
 //! Each stream is a thread that runs behind its caller, so queries can say "not ready" and waits
-//! really block. The heap behaves as ROCm 5.5's. `TIDBENCH_STANDIN` plants a fault in graph launches:
+//! really block. The heap behaves as ROCm 5.5's. Graphs follow two rules of HIP 7.1: they are walked by
+//! recursion, and only consecutive kernels of a graph with one branch are sent as a batch.
 //!
-//! - `hang`: never return, if queue profiling is on and the batch is larger than the pool;
-//! - `reorder`: run the nodes backwards;
-//! - `drop`: skip the first node.
+//! `TIDBENCH_STANDIN` changes one thing:
+//!
+//! - `hang`: a launch never returns, if queue profiling is on and a batch is larger than the pool;
+//! - `reorder`: a launch runs the nodes backwards;
+//! - `drop`: a launch skips the first node;
+//! - `strict`: a launch is refused unless all its kernels would go in one batch;
+//! - `old`: the release is 7.0, which batches nothing;
+//! - `malloc`: device `malloc` faults under every limit.
 
 #![allow(non_snake_case)]
 
@@ -34,4 +40,9 @@ const NOT_READY: u32 = 600;
 /// Hands `value` to the caller as a handle.
 fn handle<T>(value: T) -> *mut T {
     Box::into_raw(Box::new(value))
+}
+
+/// Whether the test asked for this change.
+fn planted(change: &str) -> bool {
+    std::env::var("TIDBENCH_STANDIN").is_ok_and(|asked| asked == change)
 }

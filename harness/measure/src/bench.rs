@@ -96,7 +96,7 @@ impl Passes {
 
     /// Warms up, and finds how many rounds make a pass last about `length`.
     fn calibrate(&mut self, workers: &WorkerThreads, length: Duration) -> Result<(), Fault> {
-        let turn = (length / self.threads.div_ceil(host::cores())).max(SHORTEST_TURN);
+        let turn = (length / self.threads.div_ceil(host::cpus())).max(SHORTEST_TURN);
         loop {
             let (_, took) = self.pass(workers)?;
             let rounds = ((self.rounds as f64 * turn.div_duration_f64(took)) as usize)

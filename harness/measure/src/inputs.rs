@@ -80,6 +80,6 @@ impl Inputs {
     }
 
     pub(crate) fn is_oversubscribed(&self) -> bool {
-        self.threads > host::cores() as usize
+        self.threads > host::cpus() as usize
     }
 }

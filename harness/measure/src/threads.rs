@@ -2,7 +2,7 @@
 
 use crate::{Fault, host};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 
 /// Enough for any table's creation path; 10,000 of them take 1.3 GiB of address space.
@@ -27,7 +27,7 @@ enum Kind {
     Caller,
     /// One pinned thread per worker.
     Pinned(rayon::ThreadPool),
-    /// More threads than cores.
+    /// More threads than CPUs.
     Plain(Vec<mpsc::SyncSender<Order>>),
 }
 
@@ -35,7 +35,7 @@ impl WorkerThreads {
     pub(crate) const CALLER: Self = Self(Kind::Caller);
 
     pub(crate) fn new(threads: usize) -> Result<Self, Fault> {
-        let kind = if threads <= host::cores() as usize { pinned(threads) } else { plain(threads) };
+        let kind = if threads <= host::cpus() as usize { pinned(threads) } else { plain(threads) };
         kind.map(Self).map_err(Fault::no_thread)
     }
 
@@ -131,15 +131,9 @@ impl WorkerThreads {
 }
 
 fn pinned(threads: usize) -> Result<Kind, String> {
-    // The first cores take most of the interrupts, so they are used last.
-    let cores: Arc<[_]> =
-        core_affinity::get_core_ids().unwrap_or_default().into_iter().rev().collect();
-    let pin = move |worker| {
-        cores.get(worker).map(|&core| core_affinity::set_for_current(core));
-    };
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
-        .start_handler(pin)
+        .start_handler(host::pin)
         .build()
         .map(Kind::Pinned)
         .map_err(|e| e.to_string())

@@ -59,7 +59,7 @@ pub fn serve(
                 Answer::Plan(selection.plan(&listings()?).map_err(Fault::skipped)?)
             }
             Question::GpuName(device) => {
-                Answer::Name(Gpu::open(device).map_err(Fault::skipped)?.name().into())
+                Answer::Name(Gpu::open(device).map_err(Fault::skipped)?.name())
             }
             Question::Exact(job) => Answer::Figures(bench::exact(&contender(&job)?, &job)?),
             Question::Start(job, length) => {

@@ -77,7 +77,7 @@ impl Workers {
     /// The cell with its status and exact figures, from a fresh process. `None` if interrupted.
     pub fn exact(&self, jobs: &mut Jobs, key: &Key, origin: Origin) -> Option<Cell> {
         let mut cell = Cell::new(key.clone(), origin, Status::Ok);
-        cell.oversubscribed = key.threads > Some(host::cores());
+        cell.oversubscribed = key.threads.is_some_and(|threads| !host::has_cores_for(threads));
         let mut figures = || -> Result<Figures, Stop> {
             let job = jobs.job(key)?;
             ask(&mut self.spawn(Some(&job))?, Question::Exact(Box::new(job)))

@@ -89,7 +89,7 @@ fn adaptive() -> Contender {
 
 #[test]
 fn a_correct_table_passes_everything_on_few_threads_and_many() {
-    let crowd = tidbench_measure::host::cores() + 1;
+    let crowd = tidbench_measure::host::cpus() + 1;
     for workload in workload::ALL {
         for (pattern, threads) in [("dense", 1), ("recycled", 2), ("handles", crowd.min(100))] {
             let key = key(workload.name, pattern, threads);

@@ -150,7 +150,7 @@ pub struct Cell {
     /// The failure is the one that this specimen or policy exists to show.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub expected: bool,
-    /// There were more threads than cores, so timings measure the scheduler too.
+    /// Some thread did not have a whole core of the fastest kind, so timings measure that too.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub oversubscribed: bool,
     /// Set when `workload` names a hazard.

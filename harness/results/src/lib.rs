@@ -10,9 +10,11 @@ pub mod key;
 pub mod metric;
 pub mod names;
 pub mod numbers;
+mod ring;
 mod run;
 pub mod stats;
 pub mod text;
+mod topology;
 mod unit;
 
 pub use cell::{Cell, CellKind, Change, HazardKind, Origin, Status, Verdict};
@@ -20,4 +22,5 @@ pub use conclusion::Conclusion;
 pub use key::Key;
 pub use metric::Metric;
 pub use run::{Build, FORMAT, Machine, Results, Run, RunKind, Shard};
+pub use topology::Topology;
 pub use unit::Unit;

@@ -77,8 +77,10 @@ metrics! {
     HANDED_OUT_BYTES = "handed_out_bytes" { unit: Unit::Bytes, ..UNGATED }
     /// What the limit of a GPU's heap read back as.
     READ_BACK_BYTES = "read_back_bytes" { unit: Unit::Bytes, ..UNGATED }
-    /// Signals in one submitter's ring after its launches.
+    /// Signals in one submitter's ring after its launches or, with no ring, the most held at once.
     RING_SIZE = "ring_size" { ..COUNT }
+    /// Signals that one submitter created, whether or not it still holds them.
+    SIGNALS_CREATED = "signals_created" { ..COUNT }
     /// Times that one submitter blocked on an unfinished packet.
     WAITS = "waits" { ..UNGATED }
 }

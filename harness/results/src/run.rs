@@ -1,6 +1,7 @@
 //! A whole results file: the cells, and where and how they were measured.
 
 use crate::cell::{Cell, CellKind};
+use crate::topology::Topology;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::ops::Not;
@@ -87,11 +88,13 @@ pub enum RunKind {
 pub struct Machine {
     /// The processor's name.
     pub cpu: String,
-    /// Cores that the run could use.
+    /// Physical cores of the fastest kind that the run could use, within any quota.
     pub cores: u32,
+    /// All the CPUs that it could use.
+    pub topology: Option<Topology>,
     /// The kernel's name and release.
     pub os: Option<String>,
-    /// The GPU's name, if the run used one.
+    /// The GPU's name with the versions of its runtime and driver, if the run used one.
     pub gpu: Option<String>,
 }
 

@@ -139,6 +139,12 @@ impl Device for Hardware {
         ns.map(Some)
     }
 
+    /// These events are never armed. A graph goes on pointing to the events of its last launch, so
+    /// those cannot be destroyed.
+    fn create_and_destroy_signals(&mut self, signals: u64) -> Result<(), Error> {
+        (0..signals).try_for_each(|_| Event::new(self.runtime).map(|_| tidbench_child::progress()))
+    }
+
     fn drain(&mut self) -> Result<(), Error> {
         self.stream.verify()?;
         self.finished = self.published;
@@ -155,7 +161,7 @@ impl Device for Hardware {
 }
 
 #[cfg(all(test, feature = "hip"))]
-mod tests {
+mod standin {
     use super::*;
 
     /// Reading an event's time fails until it has fired, so this fails if a wait does not block.

@@ -27,6 +27,11 @@ pub(crate) trait Device {
     /// When a profiled packet finished, if the device has a clock. Asked once of each, in order.
     fn collect(&mut self, packet: u64) -> Result<Option<u64>, Error>;
 
+    /// Takes the time that a policy which throws its signals away spends on `signals` of them.
+    fn create_and_destroy_signals(&mut self, _signals: u64) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Finishes all that is published, and checks that each packet ran once and in order.
     fn drain(&mut self) -> Result<(), Error>;
 

@@ -2,7 +2,7 @@
 
 use super::heap::calls::{self, WhichHeap};
 use super::heap::interface::Heap;
-use crate::vendor::{Graph, Stream};
+use crate::vendor::{Graph, Identity, Stream};
 use crate::{Counters, DeviceKind, Error, Gpu, Settings, Submitter};
 use serde::{Deserialize, Serialize};
 use std::io;
@@ -10,7 +10,7 @@ use tidbench_child::doing;
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Question {
-    Name(DeviceKind),
+    Identity(DeviceKind),
     Replay(Settings),
     /// Asked apart from [`Self::Allocate`], so that its answer survives a fault there.
     Limit(WhichHeap, Option<u64>),
@@ -22,7 +22,7 @@ pub(super) enum Question {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Answer {
-    Name(String),
+    Identity(Identity),
     Replay(Option<Counters>),
     Limit(calls::Limit),
     Allocate(calls::Allocation),
@@ -34,7 +34,7 @@ pub fn serve() -> io::Result<()> {
     tidbench_child::serve(|question| -> Result<Answer, Error> {
         doing(format_args!("opening the device"));
         Ok(match question {
-            Question::Name(device) => Answer::Name(Gpu::open(device)?.name().into()),
+            Question::Identity(device) => Answer::Identity(Gpu::open(device)?.identity()),
             Question::Replay(settings) => Answer::Replay(replay(settings)?),
             Question::Limit(which, bytes) => {
                 Answer::Limit(calls::limit(heap.insert(which.open()?).as_mut(), bytes)?)

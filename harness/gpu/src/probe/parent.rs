@@ -1,6 +1,7 @@
 //! The parent's side of the probes: asking a child, and what comes of it.
 
 use super::child::Question;
+use crate::vendor::Identity;
 use crate::{DeviceKind, Error};
 use serde::de::DeserializeOwned;
 use std::io;
@@ -14,7 +15,7 @@ pub const LIMITS: Limits = Limits { stall: Duration::from_secs(20), memory: 8 <<
 /// What a probe found.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
-    /// The device's name.
+    /// The device's name, with the versions of its runtime and driver.
     pub gpu: String,
     /// A cell for each case that finished.
     pub cells: Vec<Cell>,
@@ -63,16 +64,19 @@ pub(super) fn ask<A: DeserializeOwned>(child: &mut Child, question: Question) ->
     child.ask::<Result<A, Error>>(&question).map_err(Stop::Child)?.map_err(Stop::Device)
 }
 
-/// Empty findings that name the device. Even opening it is left to a child, in case that hangs.
+/// Empty findings that name the device, and what is known of it. Even opening the device is left to a
+/// child, in case that hangs.
 pub(super) fn begin(
     launcher: &Launcher,
     device: DeviceKind,
     limits: Limits,
-) -> Result<Findings, CannotProbe> {
-    match ask(&mut launcher.spawn(limits)?, Question::Name(device)) {
-        Ok(gpu) => Ok(Findings { gpu, ..Findings::default() }),
+) -> Result<(Findings, Identity), CannotProbe> {
+    match ask::<Identity>(&mut launcher.spawn(limits)?, Question::Identity(device)) {
+        Ok(identity) => {
+            Ok((Findings { gpu: identity.to_string(), ..Findings::default() }, identity))
+        }
         Err(stop) if stop.is_interrupt() => {
-            Ok(Findings { interrupted: true, ..Findings::default() })
+            Ok((Findings { interrupted: true, ..Findings::default() }, Identity::default()))
         }
         Err(Stop::Device(error)) => Err(error.into()),
         Err(stop) => Err(Error::NoDevice { device, why: format!("its runtime {stop}") }.into()),

@@ -17,19 +17,29 @@ const SIZES: [u32; 7] = [1, 16, 64, 256, 1024, 4096, 16_384];
 /// A later replay meets the signals that an earlier one left.
 const REPLAYS: u32 = 3;
 
+const NOT_VARIED: &str = "the replay was correct, but HIP has sent graphs in batches only since 7.1, \
+                          so the batch size had no effect";
+
 /// Replays a graph in a fresh child for each case. `launcher` must lead to [`super::serve`].
 pub fn replay(
     launcher: &Launcher,
     device: DeviceKind,
     limits: Limits,
 ) -> Result<Findings, CannotProbe> {
-    let mut findings = begin(launcher, device, limits)?;
+    let (mut findings, identity) = begin(launcher, device, limits)?;
     for settings in cases(device) {
         let mut child = configure(launcher, settings).spawn(limits)?;
         let mut cell = Cell::new(key(settings), Origin::Bundled, Status::Ok);
         match ask::<Option<Counters>>(&mut child, Question::Replay(settings)) {
-            Ok(counters) => cell.metrics.extend(counters.map(|counters| {
-                (metric::RING_SIZE.into(), Metric::exact(counters.ring_size as f64))
+            Ok(_) if identity.predates_batches => {
+                (cell.status, cell.detail) = (Status::Unjudged, Some(NOT_VARIED.into()));
+            }
+            Ok(counters) => cell.metrics.extend(counters.into_iter().flat_map(|counters| {
+                [
+                    (metric::RING_SIZE, counters.ring_size),
+                    (metric::SIGNALS_CREATED, counters.signals_created),
+                ]
+                .map(|(name, count)| (name.into(), Metric::exact(count as f64)))
             })),
             Err(stop) if stop.is_interrupt() => {
                 findings.interrupted = true;
@@ -74,6 +84,8 @@ fn configure(launcher: &Launcher, settings: Settings) -> Launcher {
         return launcher.clone();
     }
     launcher
+        // This is the default. If the user's shell turned it off, nothing would be batched.
+        .with_env("DEBUG_CLR_GRAPH_PACKET_CAPTURE", "1")
         .with_env("ROC_SIGNAL_POOL_SIZE", settings.pool.to_string())
         .with_env("DEBUG_HIP_GRAPH_BATCH_SIZE", settings.batch.to_string())
         .with_env("GPU_FORCE_QUEUE_PROFILING", u8::from(settings.profiling).to_string())

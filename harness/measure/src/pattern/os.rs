@@ -1,6 +1,7 @@
 use super::Pattern;
 use crate::fault::Fault;
 use crate::threads;
+use rustix::thread::gettid;
 use std::collections::HashSet;
 use tidstore::Id;
 
@@ -17,8 +18,8 @@ pub(super) const PATTERN: Pattern = Pattern {
         }
         let (mut arrivals, mut distinct) = (Vec::new(), HashSet::new());
         while distinct.len() < count && !tidbench_child::interrupted() {
-            // SAFETY: a plain system call.
-            let thread = threads::small_thread().spawn(|| unsafe { libc::gettid() } as Id);
+            // glibc has had a `gettid` of its own only since 2.30.
+            let thread = threads::small_thread().spawn(|| gettid().as_raw_pid() as Id);
             let id = thread.map_err(Fault::no_thread)?.join().expect("it cannot panic");
             arrivals.push(id);
             distinct.insert(id);

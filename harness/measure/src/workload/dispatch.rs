@@ -117,6 +117,7 @@ impl<S: Subject> Trial for Dispatch<S> {
         let most = |count: fn(Counters) -> f64| all.clone().map(count).fold(0.0, f64::max);
         vec![
             (metric::RING_SIZE, most(|counters| counters.ring_size as f64)),
+            (metric::SIGNALS_CREATED, most(|counters| counters.signals_created as f64)),
             (metric::WAITS, most(|counters| counters.waits as f64)),
             (metric::DOORBELLS, most(|counters| counters.doorbells as f64)),
         ]

@@ -37,5 +37,20 @@ fn export(report: &Report, bigger: bool) -> String {
             entries.push(entry);
         }
     }
+    if entries.is_empty() {
+        entries.push(tally(report, bigger));
+    }
     format!("{}\n", Value::Array(entries))
+}
+
+/// The action fails on an empty or missing file, so one with no figures holds a count of cells.
+fn tally(report: &Report, bigger: bool) -> Value {
+    let cells = report.current().flat_map(|run| run.cells().map(|cell| (run.kind, cell)));
+    let (bad, good): (Vec<_>, Vec<_>) =
+        cells.partition(|&(kind, cell)| kind.is_failed_by(cell) || cell.is_unjudged());
+    let (name, count) = match bigger {
+        true => ("cells passed", good.iter().filter(|(_, cell)| cell.status.is_judged()).count()),
+        false => ("cells failed or not judged", bad.len()),
+    };
+    json!({"name": name, "unit": "count", "value": count})
 }

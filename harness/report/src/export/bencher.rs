@@ -1,4 +1,6 @@
-//! Bencher Metric Format.
+//! Version 0 of the Bencher Metric Format, in which a benchmark's name leads straight to its measures.
+//! Bencher's `json_v0` adapter reads it in any project. Its `json` adapter expects the project's own
+//! version, and new projects have version 1.
 
 use super::{named_cells, tracked};
 use crate::Report;

@@ -59,7 +59,10 @@ pub fn evidence(run: &Run) -> Vec<Block> {
         RunKind::Advice | RunKind::Measurement | RunKind::Probe => {
             let is_narrow = run.results.cells.len() <= FEW_CELLS;
             let probes = cells::probes(run.cells().filter(|cell| cell.kind() == CellKind::Probe));
-            let mut blocks = if is_narrow { cells::brief(run) } else { rings::blocks(run) };
+            let mut blocks = if is_narrow { cells::brief(run) } else { Vec::new() };
+            if !is_narrow || rings::is_sweep(run) {
+                blocks.extend(rings::blocks(run));
+            }
             blocks.extend(winners::blocks(run));
             match blocks.is_empty() || probes.is_empty() {
                 true => blocks.extend(probes),

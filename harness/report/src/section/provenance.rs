@@ -12,6 +12,7 @@ pub fn blocks(run: &Run) -> Vec<Block> {
     let took = Unit::Nanoseconds.show(how.seconds * NANOSECONDS_PER_SECOND);
     let facts = [
         ("processor", Some(run.hardware())),
+        ("CPUs", machine.topology.map(|topology| topology.to_string())),
         ("GPU", machine.gpu.clone()),
         ("system", machine.os.clone()),
         ("compiler", Some(build.rustc.clone())),

@@ -37,6 +37,16 @@ fn trackers_get_right_answers_in_the_right_direction() {
 }
 
 #[test]
+fn the_benchmark_action_never_gets_an_empty_list() {
+    let wrong = Cell { status: Status::Wrong, ..lookup("cheat", Origin::Plugin, 0.1) };
+    let files = written([results("run", vec![wrong])]);
+    let json = |name: &str| serde_json::from_str::<Value>(&files[name]).unwrap();
+    let count = |name, value| json!([{"name": name, "unit": "count", "value": value}]);
+    assert_eq!(json("benchmark-bigger.json"), count("cells passed", 0));
+    assert_eq!(json("benchmark-smaller.json"), count("cells failed or not judged", 1));
+}
+
+#[test]
 fn csv_has_a_row_for_each_cell_and_no_formulas() {
     let files = written([one_right_and_one_wrong(), samples::awkward()]);
     let mut reader = csv::Reader::from_reader(files["results.csv"].as_bytes());

@@ -4,6 +4,7 @@ mod browser;
 mod exports;
 mod joining;
 mod plots;
+mod rings;
 mod samples;
 mod summary;
 mod targets;

@@ -49,9 +49,14 @@ fn reads_back(seen: &[Observation]) -> Option<bool> {
         .reduce(|a, b| a && b)
 }
 
+/// A failure is blamed on zero only if its control succeeds: the same calls with the highest limit.
 fn zero_is_safe(seen: &[Observation]) -> Option<bool> {
     let at_zero = || seen.iter().filter(|case| case.limit == Some(0));
-    if at_zero().any(|case| case.status().is_failure()) {
+    let control_succeeds = |case: &Observation| {
+        let alike = seen.iter().filter(|other| other.block == case.block);
+        alike.max_by_key(|other| other.limit).is_some_and(|control| control.outcome.is_ok())
+    };
+    if at_zero().any(|case| case.status().is_failure() && control_succeeds(case)) {
         return Some(false);
     }
     at_zero().all(|case| case.outcome.is_ok()).then_some(true)
@@ -82,14 +87,36 @@ impl fmt::Display for Conclusion {
 mod tests {
     use super::*;
     use crate::probe::heap::calls::{Allocation, Limit};
+    use crate::probe::parent::Stop;
+    use itertools::iproduct;
+    use tidbench_child::Failure;
 
     #[test]
     fn a_heap_that_ignores_the_limit_and_stays_small_is_no_cap() {
         let seen = [0, 1, 64 * MIB].map(|limit| Observation {
             limit: Some(limit),
+            block: 2048,
             answer: Some(Limit { refusal: None, read_back: 8 * MIB }),
             outcome: Ok(Allocation { bytes: 8 * MIB, set_again: true }),
         });
         assert_eq!((caps(&seen), reads_back(&seen)), (None, Some(false)));
+    }
+
+    #[test]
+    fn zero_is_blamed_only_for_a_failure_that_a_high_limit_does_not_show() {
+        let verdict = |fails: fn(u64, u32) -> bool| {
+            let cases = iproduct!([0, 1, 64 * MIB], [2048, 1 << 20]).map(|(limit, block)| {
+                let outcome = match fails(limit, block) {
+                    true => Err(Stop::Child(Failure::Crashed("faulted".into()))),
+                    false => Ok(Allocation { bytes: BUDGET, set_again: true }),
+                };
+                Observation { limit: Some(limit), block, answer: None, outcome }
+            });
+            zero_is_safe(&cases.collect_vec())
+        };
+        assert_eq!(verdict(|_, _| false), Some(true));
+        assert_eq!(verdict(|limit, block| limit <= 1 && block == 2048), Some(false));
+        assert_eq!(verdict(|_, _| true), None);
+        assert_eq!(verdict(|_, block| block == 2048), None);
     }
 }

@@ -28,7 +28,7 @@ pub fn heap(
     device: DeviceKind,
     limits: Limits,
 ) -> Result<Findings, CannotProbe> {
-    let mut findings = begin(launcher, device, limits)?;
+    let (mut findings, _) = begin(launcher, device, limits)?;
     let behaviours = match device {
         DeviceKind::Model => Behaviour::VARIANTS.iter().copied().map(Some).collect(),
         _ => vec![None],
@@ -41,7 +41,7 @@ pub fn heap(
                 findings.interrupted = true;
                 return Ok(findings);
             }
-            findings.cells.push(case.cell(which, block));
+            findings.cells.push(case.cell(which));
             seen.push(case);
         }
         let name = behaviour.map_or(findings.gpu.clone(), |it| format!("Modelled {it} heap"));

@@ -12,6 +12,7 @@ use tidbench_results::{Cell, Key, Metric, Origin, Status, metric};
 /// All that one case showed.
 pub(super) struct Observation {
     pub(super) limit: Option<u64>,
+    pub(super) block: u32,
     pub(super) answer: Option<Limit>,
     pub(super) outcome: Result<Allocation, Stop>,
 }
@@ -27,20 +28,20 @@ impl Observation {
             Ok(answer) => (Some(answer), ask(child, Question::Allocate { block })),
             Err(stop) => (None, Err(stop)),
         };
-        Self { limit, answer, outcome }
+        Self { limit, block, answer, outcome }
     }
 
     pub(super) fn status(&self) -> Status {
         self.outcome.as_ref().map_or_else(Stop::status, |_| Status::Ok)
     }
 
-    pub(super) fn cell(&self, WhichHeap { device, behaviour }: WhichHeap, block: u32) -> Cell {
+    pub(super) fn cell(&self, WhichHeap { device, behaviour }: WhichHeap) -> Cell {
         let key = Key {
             workload: "heap".into(),
             device: Some(device.to_string()),
             runtime: behaviour.map(|behaviour| behaviour.to_string()),
             limit: Some(self.limit.map_or("default".into(), |bytes| bytes.to_string())),
-            block: Some(block),
+            block: Some(self.block),
             ..Key::default()
         };
         let figures = [
