@@ -15,6 +15,7 @@ mod run;
 pub mod stats;
 pub mod text;
 mod topology;
+pub mod trend;
 mod unit;
 
 pub use cell::{Cell, CellKind, Change, HazardKind, Origin, Status, Verdict};
