@@ -27,7 +27,7 @@ jobs:
       - name: Write the summary
         if: ${{ !cancelled() && hashFiles('tidbench-out/summary.md') != '' }}
         run: cat tidbench-out/summary.md >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gate

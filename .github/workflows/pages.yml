@@ -33,8 +33,8 @@ jobs:
             echo "::error::results/index.html is missing; run scripts/publish and commit results/"
             exit 1
           fi
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: results
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
         id: deploy

@@ -36,7 +36,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/toolchain
       - run: cargo build --locked --release -p tidbench
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: program
           path: target/release/tidbench
@@ -55,7 +55,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: program
       - name: Measure
@@ -66,7 +66,7 @@ jobs:
           chmod +x tidbench
           ./tidbench run --suite="$SUITE" --shard "$SHARD" --out tidbench-out
       # A shard that found a fault, or ran out of time, still has results.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ always() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -79,10 +79,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: program
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -92,7 +92,7 @@ jobs:
           chmod +x tidbench
           trap 'cat report/summary.md >>"$GITHUB_STEP_SUMMARY"' EXIT
           ./tidbench report shards/**/results.json --out report
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ always() }}
         with:
           name: report
