@@ -161,6 +161,7 @@ pub(crate) fn record_threads_of(process: libc::pid_t) {
 }
 
 /// Removes and returns what has been written.
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub(crate) fn take() -> String {
     let mut text = String::new();
     if let Some(mut file) = FILE.get() {

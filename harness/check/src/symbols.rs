@@ -121,7 +121,8 @@ fn resolve(loader: Option<&Loader>, object: &Path, offset: u64) -> Vec<Frame> {
             None,
         ));
     }
-    let is_this_program = object.canonicalize().ok() == env::current_exe().ok() || name == "exe";
+    let is_this_program =
+        [object.canonicalize().ok(), object.read_link().ok()].contains(&env::current_exe().ok());
     let is_runtime = ["libc.so", "ld-linux", "libpthread", "libgcc_s", "libstdc++", "libc++"]
         .iter()
         .any(|prefix| name.starts_with(prefix));

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 use tidbench_report::{Folder, Report};
-use tidbench_results::{Conclusion, Results, Run, RunKind};
+use tidbench_results::{CellKind, Conclusion, Results, Run, RunKind};
 
 /// The most work that a kill without warning, such as a batch system's, can lose.
 const CHECKPOINT: Duration = Duration::from_secs(10);
@@ -93,6 +93,11 @@ impl Draft<'_> {
     fn finish(mut self) -> CommandResult {
         if self.folder.is_none() {
             self.begin()?;
+        }
+        if self.results.cells.iter().any(|cell| cell.kind() == CellKind::Timing) {
+            self.results
+                .unjudged
+                .extend(tidbench_heap::can_count_pages().err().map(|e| e.to_string()));
         }
         let interrupted = tidbench_child::interrupted();
         self.results.run.partial = interrupted;

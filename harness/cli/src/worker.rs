@@ -1,11 +1,14 @@
 //! This program as its own child process.
 
-use crate::Registry;
 use crate::exit::{CommandResult, Exit};
 use crate::options::Plugins;
+use crate::{Registry, compiled};
 use itertools::Itertools;
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use tidbench_child::Launcher;
 use tidbench_measure::{Listing, Workers};
 use tidbench_results::Origin;
@@ -45,9 +48,12 @@ pub(crate) fn run(args: Args, registry: fn() -> Registry) -> CommandResult {
     served.map_err(Exit::bad_input)
 }
 
-/// The running program, even if a rebuild replaces its file in the middle of a run.
+/// The running program, even if a rebuild replaces its file in the middle of a run. A child cannot
+/// use our `/proc/PID/exe`, because under an emulator that is the emulator.
 pub(crate) fn this_program() -> PathBuf {
-    format!("/proc/{}/exe", std::process::id()).into()
+    static PROGRAM: LazyLock<File> =
+        LazyLock::new(|| File::open("/proc/self/exe").expect("/proc is mounted"));
+    format!("/proc/{}/fd/{}", std::process::id(), PROGRAM.as_raw_fd()).into()
 }
 
 pub(crate) fn launcher(
@@ -58,13 +64,17 @@ pub(crate) fn launcher(
 ) -> Launcher {
     let option = |flag: &str, value: &std::ffi::OsStr| OsString::from_iter([flag.as_ref(), value]);
     let mut args = vec!["worker".into(), role.to_string().into()];
-    args.extend(plugins.paths.iter().map(|path| option("--plugin=", path.as_os_str())));
+    args.extend(
+        plugins.paths.iter().map(|path| option("--plugin=", compiled::library(path).as_os_str())),
+    );
     args.extend(name.map(|name| option("--name=", name.as_ref())));
     Launcher::new(program, args)
 }
 
 /// This program's workers and what they can measure. Plug-ins are loaded only there, in case they crash.
+/// Those that are given as source are compiled first, and from then on [`launcher`] takes them too.
 pub(crate) fn ours(plugins: &Plugins) -> CommandResult<(Workers, Vec<Listing>)> {
+    plugins.paths.iter().try_for_each(|path| compiled::compile(path))?;
     let workers = Workers(launcher(&this_program(), Role::Measure, plugins, None));
     let paths = plugins.paths.iter().map(|path| path.display()).join(", ");
     let listings = workers.listings().map_err(|stop| match stop {

@@ -122,8 +122,8 @@ pub(crate) fn over_budget(head: &Cell, rules: &Rules) -> Vec<Change> {
     let over = |name| {
         let budget = rules.budget(&head.key, name)?;
         let Some(value) = head.value(name) else {
-            let applies =
-                head.hazard.is_none() && (name != metric::RING_SIZE || head.key.pool.is_some());
+            let needs_gpu = [metric::RING_SIZE, metric::SIGNALS_CREATED].contains(&name);
+            let applies = head.hazard.is_none() && (!needs_gpu || head.key.pool.is_some());
             let why = format!("it has a budget for {name}, which was not measured");
             return (applies && head.status == Status::Ok)
                 .then(|| change(name, Verdict::Unjudged, why));

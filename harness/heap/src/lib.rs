@@ -22,6 +22,7 @@ pub use hooks::{calls, count, ignore, quarantine, report_refusals};
 pub use misuse::{
     Activity, FREED, UNWRITTEN, WriteAfterFree, activity, is_last_held, release_quarantined,
 };
+pub use pages::can_count_pages;
 
 /// What a meter has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,7 @@ impl Meter {
 
     /// What has been taken since the start or the last [`Meter::zero`].
     pub fn read(&self) -> io::Result<Usage> {
+        can_count_pages()?;
         let bytes = hooks::live_bytes() - self.bytes + pages::touched()?.bytes_since(&self.pages);
         Ok(Usage { bytes: bytes.max(0) as u64, allocations: calls() - self.calls })
     }

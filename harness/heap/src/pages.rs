@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::mem::MaybeUninit;
+use std::sync::LazyLock;
 
 /// The harness's statics share pages with a strategy's, and which are touched first depends on the
 /// link order. Up to this much is put down to that.
@@ -59,12 +60,31 @@ pub(crate) fn touched() -> io::Result<Touched> {
 /// How smaps shows `MADV_RANDOM`: advice that means nothing without swap, so it serves as a mark.
 const STACK_MARK: &str = "rr";
 
+/// An error if the kernel's list of mappings does not show our marks, so that a count of pages would be
+/// wrong. That is so under an emulator, where the list also holds the emulator's own memory.
+pub fn can_count_pages() -> io::Result<()> {
+    static SHOWS_MARKS: LazyLock<bool> = LazyLock::new(|| {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: the page is new, and nothing reads or writes it.
+        let smaps = unsafe {
+            let page = libc::mmap(std::ptr::null_mut(), 1, libc::PROT_READ, flags, -1, 0);
+            libc::madvise(page, 1, libc::MADV_RANDOM);
+            let smaps = std::fs::read("/proc/self/smaps");
+            libc::munmap(page, 1);
+            smaps.unwrap_or_default()
+        };
+        smaps.split(u8::is_ascii_whitespace).any(|word| word == STACK_MARK.as_bytes())
+    });
+    let why = "memory cannot be counted on this system, which may be an emulator";
+    if *SHOWS_MARKS { Ok(()) } else { Err(io::Error::other(why)) }
+}
+
 /// Marks the calling thread's stack so that [`touched`] leaves it out.
 pub(crate) fn leave_out_stack() {
     let (mut attributes, mut start, mut bytes) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
     // SAFETY: the attributes are used only once filled in, and the advice changes no contents.
     unsafe {
-        if libc::gettid() != libc::getpid()
+        if libc::syscall(libc::SYS_gettid) != i64::from(libc::getpid())
             && libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0
         {
             libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut bytes);

@@ -208,6 +208,7 @@ impl Bench {
 /// process, and leaves it unfit for timing.
 pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> {
     let unmetered = |e| Fault::unjudged(format_args!("cannot count memory: {e}"));
+    let counts_pages = tidbench_heap::can_count_pages().is_ok();
     let mut meter = Meter::start().map_err(unmetered)?;
     // A table that has answered wrongly is leaked, as a crash in destroying it would hide the cause.
     let mut trial = ManuallyDrop::new(contender.trial(job)?);
@@ -226,17 +227,20 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
         Ok(())
     })?;
     let per_op = (calls() - calls_before) as f64 / ops.into_inner() as f64;
-    let (allocations, usage) = (calls() - calls_at_start, meter.read().map_err(unmetered)?);
+    let allocations = calls() - calls_at_start;
+    let usage = counts_pages.then(|| meter.read()).transpose().map_err(unmetered)?;
     trial.verify(&workers)?;
 
     let workload = job.workload()?;
     let owners = if workload.access == Addressing::Own { job.threads() } else { 0 };
-    let bytes = usage.bytes as usize + owners * contender.about().bytes_per_thread;
+    let bytes =
+        usage.map(|usage| usage.bytes as usize + owners * contender.about().bytes_per_thread);
     let mut figures = trial.counters();
     figures.push((metric::ALLOCATIONS_PER_OP, per_op));
     // A table that cannot make the other ids' values holds fewer, and would look small for it.
     if contender.about().by_id || workload.has_thread_per_id || job.key.ids == job.key.threads {
-        figures.extend([(metric::BYTES, bytes as f64), (metric::ALLOCATIONS, allocations as f64)]);
+        figures.extend(bytes.map(|bytes| (metric::BYTES, bytes as f64)));
+        figures.push((metric::ALLOCATIONS, allocations as f64));
     }
     drop(ManuallyDrop::into_inner(trial));
     Ok(figures.into_iter().map(|(name, value)| (name.into(), value)).collect())

@@ -9,7 +9,9 @@ mod watched;
 mod words;
 
 pub(crate) use answers::Answers;
-pub(crate) use calls::{Calls, Factory, Held, Purpose, Refused};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use calls::Refused;
+pub(crate) use calls::{Calls, Factory, Held, Purpose};
 pub(crate) use mark::{Mark, or_nothing};
 pub(crate) use plugin::PluginCalls;
 pub(crate) use store::{StoreCalls, on_drop};
