@@ -9,9 +9,7 @@ mod watched;
 mod words;
 
 pub(crate) use answers::Answers;
-#[cfg(target_arch = "x86_64")]
-pub(crate) use calls::Refused;
-pub(crate) use calls::{Calls, Factory, Held, Purpose};
+pub(crate) use calls::{Calls, Factory, Held, Purpose, Refused};
 pub(crate) use mark::{Mark, or_nothing};
 pub(crate) use plugin::PluginCalls;
 pub(crate) use store::{StoreCalls, on_drop};
