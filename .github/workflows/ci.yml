@@ -25,3 +25,27 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+
+  # Each builds everything again for glibc 2.28, so they run beside the other checks.
+  older-linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [glibc, aarch64]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/toolchain
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
+      - name: Prepare for emulation
+        if: ${{ matrix.script == 'aarch64' }}
+        run: |
+          rustup target add aarch64-unknown-linux-gnu
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends qemu-user qemu-user-binfmt
+      - run: .ci/${{ matrix.script }}
