@@ -5,7 +5,10 @@ use crate::options::Plugins;
 use crate::{Registry, compiled};
 use itertools::Itertools;
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use tidbench_child::Launcher;
 use tidbench_measure::{Listing, Workers};
 use tidbench_results::Origin;
@@ -45,9 +48,12 @@ pub(crate) fn run(args: Args, registry: fn() -> Registry) -> CommandResult {
     served.map_err(Exit::bad_input)
 }
 
-/// The running program, even if a rebuild replaces its file in the middle of a run.
+/// The running program, even if a rebuild replaces its file in the middle of a run. A child cannot
+/// use our `/proc/PID/exe`, because under an emulator that is the emulator.
 pub(crate) fn this_program() -> PathBuf {
-    format!("/proc/{}/exe", std::process::id()).into()
+    static PROGRAM: LazyLock<File> =
+        LazyLock::new(|| File::open("/proc/self/exe").expect("/proc is mounted"));
+    format!("/proc/{}/fd/{}", std::process::id(), PROGRAM.as_raw_fd()).into()
 }
 
 pub(crate) fn launcher(

@@ -10,9 +10,11 @@ pub mod key;
 pub mod metric;
 pub mod names;
 pub mod numbers;
+mod ring;
 mod run;
 pub mod stats;
 pub mod text;
+mod topology;
 pub mod trend;
 mod unit;
 
@@ -21,4 +23,5 @@ pub use conclusion::Conclusion;
 pub use key::Key;
 pub use metric::Metric;
 pub use run::{Build, FORMAT, Machine, Results, Run, RunKind, Shard};
+pub use topology::Topology;
 pub use unit::Unit;

@@ -5,6 +5,7 @@ mod choice;
 mod exports;
 mod joining;
 mod plots;
+mod rings;
 mod samples;
 mod summary;
 mod targets;
