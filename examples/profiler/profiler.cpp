@@ -1,42 +1,34 @@
-// A tiny profiler on tidbench's default table: 5000 threads count their calls, with no limit to set.
+// A tiny profiler: 5000 threads count their calls, with no limit to set, in the memory of those alive.
 //
-//   cargo build --release -p tidstore-c
-//   c++ -O2 -Iinclude examples/profiler/profiler.cpp target/release/libtidstore_c.a -o profiler
-#include "tidstore.h"
+//   scripts/install-tidstore ~/.local
+//   cmake -S examples/profiler -B build -DCMAKE_PREFIX_PATH=~/.local && cmake --build build
+#include <tidstore.hpp>
 
 #include <cstdio>
 #include <thread>
 
-struct alignas(128) Counts {
-    long calls = 0;
+struct Total {
+    long threads = 0, calls = 0;
+
+    void add(long calls_of_one) {
+        threads++;
+        calls += calls_of_one;
+    }
 };
 
-static void *const table = tidstore_create();
+// Exit hooks run one at a time, so the total needs no lock of its own.
+static Total total;
+static tidstore::per_thread<long> calls([](long &of_exiting_thread) { total.add(of_exiting_thread); });
 
-static void count_call() {
-    void **slot = tidstore_own(table);
-    if (!slot) return;
-    if (!*slot) __atomic_store_n(slot, new Counts, __ATOMIC_RELEASE);
-    static_cast<Counts *>(*slot)->calls++;
+static void work() {
+    for (int call = 0; call < 10; call++) calls.local()++;
 }
 
 int main() {
-    for (int thread = 0; thread < 5000; thread++) {
-        std::thread([] {
-            for (int call = 0; call < 10; call++) count_call();
-        }).join();
-    }
+    work();
+    for (int thread = 1; thread < 5000; thread++) std::thread(work).join();
 
-    struct Total {
-        long threads = 0, calls = 0;
-    } total;
-    tidstore_each_own(table, [](void *context, uint64_t, void *value) {
-        auto *total = static_cast<Total *>(context);
-        auto *counts = static_cast<Counts *>(value);
-        total->threads++;
-        total->calls += counts->calls;
-        delete counts;
-    }, &total);
-    tidstore_destroy(table);
+    // Only this thread is left.
+    calls.for_each([](long &of_running_thread) { total.add(of_running_thread); });
     std::printf("%ld calls on %ld threads\n", total.calls, total.threads);
 }

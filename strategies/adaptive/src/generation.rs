@@ -3,8 +3,8 @@
 use crate::shape::{Census, Shape};
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
-use tidstore::raw::sync::AtomicUsize;
 use tidstore::raw::sync::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use tidstore::raw::sync::{AtomicUsize, UNDER_LOOM};
 use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe};
 use tidstore::{Id, Refusal};
 
@@ -296,16 +296,15 @@ impl Generation {
     /// all. This and every earlier generation must be idle, as their pins cover this one too.
     pub(crate) fn discard(&self, most: usize) -> bool {
         let done = self.writes.discarded.load(Relaxed);
-        #[cfg(not(loom))]
-        // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
-        // any key with any value, but `Chain::settled` throws away what is found here.
-        unsafe {
-            self.map.discard_part(done..done + most);
-        }
-        #[cfg(loom)]
-        for entry in self.map.iter().skip(done).take(most) {
-            entry.id.store(UNCLAIMED, Release);
-            entry.slot.set(State::Empty);
+        if UNDER_LOOM {
+            for entry in self.map.iter().skip(done).take(most) {
+                entry.id.store(UNCLAIMED, Release);
+                entry.slot.set(State::Empty);
+            }
+        } else {
+            // SAFETY: entries are atomics, and valid with either word zero. Late writers may then pair
+            // any key with any value, but `Chain::settled` throws away what is found here.
+            unsafe { self.map.discard_part(done..done + most) };
         }
         self.writes.discarded.store(done + most, Relaxed);
         done + most >= self.map.len()

@@ -7,8 +7,11 @@
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//! use tidstore::Recycled;
+//! use tidstore_adaptive::{Table, table_with_ids};
 //!
-//! static SAMPLES: tidstore_adaptive::Table<AtomicU64> = tidstore_adaptive::table();
+//! // A new thread takes over an exited one's counter, so the table is bounded by the threads alive.
+//! static SAMPLES: Table<AtomicU64, Recycled> = table_with_ids();
 //!
 //! std::thread::scope(|scope| {
 //!     for _ in 0..4 {
@@ -40,16 +43,23 @@ use generation::Generation;
 use mover::Mover;
 use tidstore::raw::sync::yield_now;
 use tidstore::raw::{State, Value};
-use tidstore::{Id, Refusal, Strategy, const_unless_loom};
+use tidstore::{Id, Ids, Refusal, Strategy, Unique, const_unless_loom};
 
 /// A table on [`Adaptive`].
-pub type Table<T> = tidstore::Table<T, Adaptive>;
+pub type Table<T, I = Unique> = tidstore::Table<T, Adaptive, I>;
 
 const_unless_loom! {
     /// An empty table, also for a `static`. It takes no memory until it has a value.
     pub fn table<T>() -> Table<T> {
+        table_with_ids()
+    }
+}
+
+const_unless_loom! {
+    /// The same, for a table whose own slots follow the policy `I`.
+    pub fn table_with_ids<T, I: Ids>() -> Table<T, I> {
         // SAFETY: a new strategy is empty.
-        unsafe { Table::on(Adaptive::new()) }
+        unsafe { Table::with_ids_on(Adaptive::new()) }
     }
 }
 

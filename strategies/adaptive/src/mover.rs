@@ -5,20 +5,25 @@ use crate::generation::Generation;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use tidstore::raw::sync::{AtomicPtr, AtomicU32};
-use tidstore::raw::{Slot, State, Value};
+use tidstore::raw::sync::{AtomicPtr, AtomicU32, UNDER_LOOM};
+use tidstore::raw::{Slot, State, Value, forks};
 use tidstore::{Id, Refusal, const_unless_loom};
 
 /// Fresh pages, slots of an array and entries of a map that one creation deals with: each a few
 /// microseconds' work.
 const PAGE_BATCH: usize = 8;
-const ARRAY_BATCH: usize = if cfg!(loom) { 2 } else { 2048 };
-const MAP_BATCH: usize = if cfg!(loom) { 3 } else { 256 };
+const ARRAY_BATCH: usize = if UNDER_LOOM { 2 } else { 2048 };
+const MAP_BATCH: usize = if UNDER_LOOM { 3 } else { 256 };
 
 /// Entries whose memory one creation gives back: 256 KiB.
 const DISCARD_BATCH: usize = 1 << 14;
 
 const NOBODY: u32 = 0;
+
+/// A number that differs from [`NOBODY`], and from that of every process that this one was forked from.
+fn this_process() -> u32 {
+    forks() + 1
+}
 
 thread_local! {
     /// Turns that this thread has or is trying for, in any table. Signal handlers leave it as it was.
@@ -59,7 +64,7 @@ impl Mover {
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
     pub(crate) fn try_turn<'a>(&'a self, chain: &'a Chain) -> Option<Turn<'a>> {
         let interrupted_one = count_turn(1) > 0;
-        let (process, holder) = (std::process::id(), self.holder.load(Relaxed));
+        let (process, holder) = (this_process(), self.holder.load(Relaxed));
         let is_free = holder == NOBODY || holder != process && !interrupted_one;
         let taken =
             is_free && self.holder.compare_exchange(holder, process, Acquire, Relaxed).is_ok();
@@ -184,7 +189,7 @@ mod tests {
     #[test]
     fn a_child_takes_over_a_turn_unless_its_own_thread_has_it() {
         let (mover, chain) = (Mover::new(), Chain::new());
-        let as_after_fork = || mover.holder.store(std::process::id() + 1, Relaxed);
+        let as_after_fork = || mover.holder.store(this_process() + 1, Relaxed);
 
         let interrupted = mover.try_turn(&chain).unwrap();
         as_after_fork();

@@ -4,23 +4,24 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 use tidstore::Id;
+use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Entry, Slot};
 
 /// One cache line. No array may have fewer than two slots, as the map uses their keys as marks.
-const FIRST_ARRAY: Id = if cfg!(loom) { 2 } else { 8 };
+const FIRST_ARRAY: Id = if UNDER_LOOM { 2 } else { 8 };
 /// A shorter array grows fourfold, as replacing it costs more than filling it.
-const TINY_ARRAY: Id = if cfg!(loom) { 0 } else { 512 };
+const TINY_ARRAY: Id = if UNDER_LOOM { 0 } else { 512 };
 /// An array is worth having when one slot in this many is used: it is then no larger than a map.
 const SPARSEST_ARRAY: Id = 4;
 /// An array of up to this many slots wastes a few pages at most, so it may be four times as sparse.
-const SMALL_ARRAY: Id = if cfg!(loom) { 0 } else { 8192 };
+const SMALL_ARRAY: Id = if UNDER_LOOM { 0 } else { 8192 };
 /// Two cache lines. Every map is a multiple of this, which suits a visit.
-const FIRST_MAP: usize = if cfg!(loom) { 3 } else { 8 };
+const FIRST_MAP: usize = if UNDER_LOOM { 3 } else { 8 };
 /// Beyond this many twelfths full, linear probing slows down quickly.
-const FULLEST_MAP: usize = if cfg!(loom) { 6 } else { 9 };
+const FULLEST_MAP: usize = if UNDER_LOOM { 6 } else { 9 };
 /// A map of fewer ids triples, as it is too small to be given back once outgrown. A larger one grows
 /// by 70%, which trades copying against unused entries.
-const SMALL_MAP: usize = if cfg!(loom) { 2 } else { 128 };
+const SMALL_MAP: usize = if UNDER_LOOM { 2 } else { 128 };
 /// How many slots are looked at to judge all, so that choosing a shape takes bounded time.
 const SAMPLE: usize = 128;
 /// A map that fills up with taken values' ids doubles until it has this many entries, even if few

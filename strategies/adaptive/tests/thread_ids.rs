@@ -1,16 +1,30 @@
 //! How threads get their ids. One test, as the counters belong to the whole process.
 #![cfg(not(loom))]
 
-use tidstore::{Id, MAX_THREADS, thread};
+use std::cell::OnceCell;
+use std::sync::mpsc::{Sender, channel};
+use tidstore::subject::{self, Store};
+use tidstore::{Id, Ids, MAX_THREADS, Recycled, Refusal, thread};
+use tidstore_adaptive::{Table, table, table_with_ids};
 
-static TABLE: tidstore_adaptive::Table<Id> = tidstore_adaptive::table();
+static UNIQUE: Table<Id> = table();
+static RECYCLED: Table<Id, Recycled> = table_with_ids();
+static MEASURED: Table<Id> = table();
 
-/// Reads its thread's slot as the thread exits.
-struct LastWords(std::sync::mpsc::Sender<Option<Id>>);
+/// Reads its thread's slots as the thread exits.
+struct LastWords(Sender<[Option<Id>; 2]>);
 
 impl Drop for LastWords {
     fn drop(&mut self) {
-        self.0.send(TABLE.get_own().copied()).unwrap();
+        self.0.send([UNIQUE.get_own().copied(), RECYCLED.get_own().copied()]).unwrap();
+    }
+}
+
+struct Always77;
+
+impl Ids for Always77 {
+    fn current() -> Result<Id, Refusal> {
+        Ok(77)
     }
 }
 
@@ -18,21 +32,34 @@ fn on_new_thread<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -
     std::thread::spawn(work).join().unwrap()
 }
 
+/// The values that a new thread finds in the three tables, after it has offered `value` to each.
+fn found_by_new_thread(value: Id) -> [Id; 3] {
+    on_new_thread(move || {
+        let measured = MEASURED.with_own(|| value, |&found| found);
+        [UNIQUE.own(|| value).copied(), RECYCLED.own(|| value).copied(), measured]
+            .map(Result::unwrap)
+    })
+}
+
 #[test]
-fn ids_are_fresh_unless_recycling_is_chosen_and_last_through_thread_exit() {
-    let own = |value| on_new_thread(move || (*TABLE.own(|| value).unwrap(), thread::id()));
-    assert_eq!([own(10), own(11)], [(10, 0), (11, 1)]);
-    assert_eq!(on_new_thread(thread::become_internal), Ok(MAX_THREADS as Id - 1));
+fn each_table_follows_its_own_policy_also_while_a_thread_exits() {
+    assert_eq!([10, 11].map(found_by_new_thread), [[10, 10, 10], [11, 10, 11]]);
+    assert_eq!(on_new_thread(thread::id), 2);
 
-    thread::recycle_ids(true);
-    assert_eq!([own(12), own(13)], [(12, 2), (12, 2)]);
-    on_new_thread(|| thread::bind(77));
-    assert_eq!(own(14), (12, 2), "a bound id is not ours to give out");
+    subject::thread::recycle_ids(true);
+    assert_eq!([12, 13].map(found_by_new_thread), [[12, 10, 12], [13, 10, 12]]);
+    let internal = on_new_thread(|| (subject::thread::id(), subject::thread::become_internal()).1);
+    assert_eq!(internal, Ok(MAX_THREADS as Id - 1));
+    assert_eq!(found_by_new_thread(14), [14, 10, 12], "binding a thread loses no recycled id");
 
-    thread_local!(static WORDS: std::cell::OnceCell<LastWords> = const { std::cell::OnceCell::new() });
-    let (say, heard) = std::sync::mpsc::channel();
+    thread_local!(static WORDS: OnceCell<LastWords> = const { OnceCell::new() });
+    let (say, heard) = channel();
     on_new_thread(|| {
-        WORDS.with(|words| words.set(LastWords(say)).is_ok()) && TABLE.own(|| 15).is_ok()
+        assert!(WORDS.with(|words| words.set(LastWords(say)).is_ok()));
+        UNIQUE.own(|| 15).unwrap();
     });
-    assert_eq!(heard.recv(), Ok(Some(12)));
+    assert_eq!(heard.recv(), Ok([Some(15), Some(10)]));
+
+    let chosen = Table::<_, Always77>::with_ids();
+    assert_eq!((chosen.own(|| 16), chosen.get(77)), (Ok(&16), Some(&16)));
 }

@@ -1,8 +1,12 @@
 //! The cells of the caller's ids.
 
-use crate::Cell;
+use std::ffi::c_void;
+use std::sync::atomic::AtomicPtr;
 use tidstore::{Id, Refusal, Table, Uncached};
 use tidstore_adaptive::Adaptive;
+
+/// C overwrites and clears slots while others read them, so each id's value is a cell that stays.
+pub(crate) type Cell = AtomicPtr<c_void>;
 
 /// Counters and kernel ids are below this, and come in runs. Larger ids are handles, which do not.
 const SMALL_IDS: Id = 1 << 22;

@@ -1,89 +1,82 @@
-//! The two counters that ids come from.
+//! How a table tells threads apart. Each table has its own policy, so one library's choice cannot affect
+//! another's tables.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use crate::counters::Id;
+use crate::refusal::Refusal;
+use crate::thread::{self, NO_ID};
 
-/// What a table is indexed by.
-pub type Id = u64;
-
-/// The size of `tidstore-fixed`, and the top that internal threads' ids count down from.
+/// A policy that gives each thread the id of its own slot. It is a [`Table`](crate::Table)'s third
+/// type parameter.
 ///
-/// Set `TIDSTORE_MAX_THREADS` at build time to a power of two up to 2^24. The default is 4096.
-pub const MAX_THREADS: usize = match option_env!("TIDSTORE_MAX_THREADS") {
-    None => 4096,
-    Some(setting) => match parse_limit(setting) {
-        Some(limit) => limit,
-        None => panic!("TIDSTORE_MAX_THREADS must be a power of two from 1 to 16777216"),
-    },
-};
+/// ```
+/// use tidstore::{Id, Ids, Refusal};
+///
+/// struct KernelIds;
+///
+/// impl Ids for KernelIds {
+///     fn current() -> Result<Id, Refusal> {
+///         // SAFETY: `gettid` has no preconditions.
+///         Ok(unsafe { libc::gettid() } as Id)
+///     }
+/// }
+/// ```
+pub trait Ids {
+    /// The calling thread's id. A table may remember what it found under that id, so it must not change
+    /// while the thread runs. Threads that have the same id share a value.
+    fn current() -> Result<Id, Refusal>;
 
-const LARGEST_LIMIT: usize = 1 << 24;
+    /// The calling thread's id, or `None` if giving it one would be a side effect of this call.
+    #[inline]
+    fn known() -> Option<Id> {
+        Self::current().ok()
+    }
 
-const fn parse_limit(setting: &str) -> Option<usize> {
-    match usize::from_str_radix(setting, 10) {
-        Ok(limit) if limit.is_power_of_two() && limit <= LARGEST_LIMIT => Some(limit),
-        _ => None,
+    /// [`Ids::known`] for the fast path, with `Id::MAX` for "ask again".
+    #[doc(hidden)]
+    #[inline(always)]
+    fn hint() -> Id {
+        Self::known().unwrap_or(NO_ID)
     }
 }
 
-/// Every id below the top is taken, so there is none for an internal thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no id below {MAX_THREADS} is left for an internal thread; raise TIDSTORE_MAX_THREADS")]
-pub struct IdsExhausted;
+/// The default policy: a thread's id is [`thread::id`], which no other thread ever gets. The table keeps
+/// a value for every thread that has used it.
+#[derive(Debug)]
+pub struct Unique;
 
-/// Both counters, each step of which is one atomic operation, so that they cannot cross unseen.
-pub(crate) struct Counters {
-    top: u64,
-    /// Ids given out below `top`: upward ones in the low half, downward ones in the high half.
-    below: AtomicU64,
-    /// Ids given out from `top` on.
-    beyond: AtomicU64,
-}
-
-impl Counters {
-    const ONE_DOWN: u64 = 1 << 32;
-
-    pub(crate) const fn new(top: u64) -> Self {
-        Self { top, below: AtomicU64::new(0), beyond: AtomicU64::new(0) }
+impl Ids for Unique {
+    #[inline]
+    fn current() -> Result<Id, Refusal> {
+        Ok(thread::id())
     }
 
-    /// Takes one of the ids below the top, and returns both counts from before.
-    fn take_below(&self, step: u64) -> Option<(u64, u64)> {
-        let split = |both: u64| (both % Self::ONE_DOWN, both / Self::ONE_DOWN);
-        let advance = |both| {
-            let (up, down) = split(both);
-            (up + down < self.top).then_some(both + step)
-        };
-        self.below.fetch_update(Relaxed, Relaxed, advance).ok().map(split)
+    #[inline]
+    fn known() -> Option<Id> {
+        Some(thread::assigned()).filter(|&id| id != NO_ID)
     }
 
-    pub(crate) fn up(&self) -> Id {
-        self.take_below(1)
-            .map_or_else(|| self.top + self.beyond.fetch_add(1, Relaxed), |(up, _)| up)
-    }
-
-    pub(crate) fn down(&self) -> Result<Id, IdsExhausted> {
-        self.take_below(Self::ONE_DOWN).map(|(_, down)| self.top - 1 - down).ok_or(IdsExhausted)
+    #[inline(always)]
+    fn hint() -> Id {
+        thread::assigned()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A policy that bounds a table by the threads that are alive at once: an exited thread's id goes to a
+/// new thread, which then finds the value that the old one left.
+///
+/// An id is given back after the thread's `thread_local` destructors, in Rust or C++, and after one round
+/// of its pthread key destructors. Any access later than that takes an id afresh.
+#[derive(Debug)]
+pub struct Recycled;
 
-    #[test]
-    fn the_upward_counter_skips_internal_ids_and_carries_on() {
-        let ids = Counters::new(4);
-        assert_eq!([ids.down(), ids.down()], [Ok(3), Ok(2)]);
-        assert_eq!([ids.up(), ids.up()], [0, 1]);
-        assert_eq!(ids.down(), Err(IdsExhausted));
-        assert_eq!([ids.up(), ids.up()], [4, 5]);
+impl Ids for Recycled {
+    #[inline]
+    fn current() -> Result<Id, Refusal> {
+        Ok(tidstore_base::thread::number()? as Id)
     }
 
-    #[test]
-    fn the_limit_is_a_power_of_two() {
-        assert_eq!(parse_limit("64"), Some(64));
-        for bad in ["0", "100", "33554432", "many", ""] {
-            assert_eq!(parse_limit(bad), None, "{bad}");
-        }
+    #[inline]
+    fn known() -> Option<Id> {
+        tidstore_base::thread::known_number().map(|number| number as Id)
     }
 }

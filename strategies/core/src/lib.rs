@@ -4,31 +4,29 @@
 //! is up to its [`Strategy`], the one trait that a new design implements. `tidstore-adaptive` is the
 //! strategy to use unless measurements say otherwise.
 //!
+//! For one value per thread and no access by id, `tidstore-local` is smaller and faster.
+//!
 //! | module | for |
 //! |---|---|
-//! | [`thread`] | the calling thread's id: internal threads, recycling, ids of your own |
+//! | [`thread`] | the calling thread's id |
 //! | [`raw`] | writing a strategy |
-//! | [`subject`] | measuring tables that cannot give out plain references |
+//! | [`subject`] | measuring tables, also those that cannot give out plain references |
 
 #[cfg(feature = "conformance")]
 pub mod conformance;
-mod exit;
+mod counters;
 mod group;
 mod ids;
-mod local;
-mod pool;
 pub mod raw;
 mod refusal;
-mod shortcut;
-mod stack;
 mod strategy;
 pub mod subject;
 mod table;
 pub mod thread;
-mod values;
 
+pub use counters::{Id, IdsExhausted, MAX_THREADS};
 pub use group::Group;
-pub use ids::{Id, IdsExhausted, MAX_THREADS};
+pub use ids::{Ids, Recycled, Unique};
 pub use refusal::Refusal;
 pub use strategy::{Strategy, Uncached};
 pub use table::Table;

@@ -21,3 +21,10 @@ pub enum Refusal {
     #[error("the table declined id {0}")]
     Declined(Id),
 }
+
+impl From<tidstore_base::OutOfMemory> for Refusal {
+    #[inline]
+    fn from(_: tidstore_base::OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
+}

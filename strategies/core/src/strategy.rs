@@ -21,8 +21,8 @@ pub unsafe trait Strategy: Default + Send + Sync + 'static {
     const ABOUT: &'static str;
     /// The largest id that `publish` is called with. The table refuses larger ones.
     const MAX_ID: Id = Id::MAX;
-    /// Whether each thread caches its own values, for up to 63 tables at a time. That makes
-    /// [`crate::Table::own`] as fast for any id as an array is, for 1 KiB of thread-local storage.
+    /// Whether each thread caches the address of its own value. That makes [`crate::Table::own`] as
+    /// fast for any id as an array is, for a page of memory in each running thread.
     const CACHE_OWN: bool = false;
 
     /// The value of `id`, which may be any id at all.
@@ -43,7 +43,7 @@ pub unsafe trait Strategy: Default + Send + Sync + 'static {
     fn visit(&self, each: impl FnMut(Id, Value));
 }
 
-/// `S` without the cache of own values, for a library whose thread-local storage must stay small.
+/// `S` without the cache of own values, which saves a page of memory in each running thread.
 #[derive(Default)]
 pub struct Uncached<S>(S);
 

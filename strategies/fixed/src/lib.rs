@@ -14,13 +14,14 @@
 //! ```
 
 use std::alloc::{Layout, handle_alloc_error};
+use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Array, Slot, Value, visit_slots};
 use tidstore::{Id, MAX_THREADS, Refusal, Strategy};
 
 /// A table on [`Fixed`].
 pub type Table<T> = tidstore::Table<T, Fixed>;
 
-const SLOTS: usize = if cfg!(loom) { 32 } else { MAX_THREADS };
+const SLOTS: usize = if UNDER_LOOM { 32 } else { MAX_THREADS };
 
 /// One slot for every id below the limit, allocated with the table.
 pub struct Fixed(Array<Slot>);

@@ -12,7 +12,7 @@
 //! # Ok::<(), tidstore::Refusal>(())
 //! ```
 
-use tidstore::raw::sync::{Mutex, lock};
+use tidstore::raw::sync::{Mutex, UNDER_LOOM, lock};
 use tidstore::raw::{Array, Slot, State, Value, Window, visit_slots};
 use tidstore::{Id, Refusal, Strategy};
 
@@ -20,7 +20,7 @@ use tidstore::{Id, Refusal, Strategy};
 pub type Table<T> = tidstore::Table<T, Growing>;
 
 /// One cache line.
-const FIRST_CAPACITY: usize = if cfg!(loom) { 2 } else { 8 };
+const FIRST_CAPACITY: usize = if UNDER_LOOM { 2 } else { 8 };
 /// 256 MiB of slots: eight times the largest kernel id. A larger id is more likely a handle.
 const LAST_CAPACITY: usize = 1 << 25;
 

@@ -11,6 +11,7 @@
 //! # Ok::<(), tidstore::Refusal>(())
 //! ```
 
+use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Lazy, Slot, Value, Zeroed, visit_slots};
 use tidstore::{Id, Refusal, Strategy};
 
@@ -18,7 +19,7 @@ use tidstore::{Id, Refusal, Strategy};
 pub type Table<T> = tidstore::Table<T, Segmented>;
 
 /// Entries per level. A byte of the id picks one, which takes no masking.
-const WIDTH: usize = if cfg!(loom) { 4 } else { 256 };
+const WIDTH: usize = if UNDER_LOOM { 4 } else { 256 };
 const CHUNK_IDS: Id = WIDTH as Id;
 const DIRECTORY_IDS: Id = CHUNK_IDS * CHUNK_IDS;
 

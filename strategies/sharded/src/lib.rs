@@ -16,14 +16,14 @@ mod map;
 use map::Map;
 use std::ptr;
 use tidstore::raw::sync::Ordering::{Acquire, Release};
-use tidstore::raw::sync::{AtomicPtr, Mutex, MutexGuard, lock};
+use tidstore::raw::sync::{AtomicPtr, Mutex, MutexGuard, UNDER_LOOM, lock};
 use tidstore::raw::{Lazy, Value};
 use tidstore::{Id, Refusal, Strategy};
 
 /// A table on [`Sharded`].
 pub type Table<T> = tidstore::Table<T, Sharded>;
 
-const SHARDS: usize = if cfg!(loom) { 1 } else { 16 };
+const SHARDS: usize = if UNDER_LOOM { 1 } else { 16 };
 
 /// Open-addressed maps, one of which the id picks.
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Sharded {
     /// Going to sleep on the lock takes longer than a small map's growth, so it spins for that long first.
     #[inline]
     fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
-        const SPINS: usize = if cfg!(loom) { 0 } else { 200 };
+        const SPINS: usize = if UNDER_LOOM { 0 } else { 200 };
         let writer = &self.writers[shard];
         let spun =
             (0..SPINS).find_map(|_| writer.try_lock().inspect_err(|_| std::hint::spin_loop()).ok());

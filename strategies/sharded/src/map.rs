@@ -1,14 +1,14 @@
 //! One open-addressed map of a fixed size, with one writer at a time and any number of readers.
 
-use tidstore::raw::sync::AtomicUsize;
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release};
+use tidstore::raw::sync::{AtomicUsize, UNDER_LOOM};
 use tidstore::raw::{Array, Entry, Lazy, Slot, State, Value, probe, visit_entries};
 use tidstore::{Id, Refusal};
 
 /// One cache line.
 const FIRST_SIZE: usize = 4;
 /// A smaller map grows fourfold: it is copied less often, and leaves less behind.
-const SMALL: usize = if cfg!(loom) { 0 } else { 1024 };
+const SMALL: usize = if UNDER_LOOM { 0 } else { 1024 };
 
 /// An entry whose slot is empty was never used; one whose slot is closed is free for reuse.
 pub(crate) struct Map {

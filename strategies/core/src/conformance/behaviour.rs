@@ -83,6 +83,19 @@ pub fn each_value_is_dropped_once<S: Strategy>() {
     assert_eq!(alive(), 0);
 }
 
+pub fn a_panicking_drop_spares_no_other_value<S: Strategy>() {
+    struct Touchy(Rc<()>);
+    impl Drop for Touchy {
+        fn drop(&mut self) {
+            assert_ne!(Rc::strong_count(&self.0), 10, "as planned");
+        }
+    }
+    let (witness, table) = (Rc::new(()), Table::<Touchy, S>::new());
+    table.fill(dense::<S>(20), |_| Touchy(witness.clone())).unwrap();
+    assert!(catch_unwind(AssertUnwindSafe(|| drop(table))).is_err());
+    assert_eq!(Rc::strong_count(&witness), 1);
+}
+
 pub fn values_of_any_size_and_alignment_fit<S: Strategy>() {
     #[derive(Clone, Copy, Debug, PartialEq)]
     #[repr(align(256))]

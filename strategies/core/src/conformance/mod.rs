@@ -40,6 +40,7 @@ macro_rules! conformance_tests {
                 an_initialiser_may_panic
                 an_initialiser_or_visitor_may_use_the_table
                 each_value_is_dropped_once
+                a_panicking_drop_spares_no_other_value
                 values_of_any_size_and_alignment_fit
                 a_group_is_finalised_once_before_any_drop;
             model:
@@ -49,7 +50,8 @@ macro_rules! conformance_tests {
                 growth_hides_nothing_from_readers_and_visitors
                 taking_one_id_disturbs_no_other
                 own_values_outlive_threads_and_share_no_cache_line
-                own_slots_follow_bound_ids
+                a_harness_can_bind_ids_for_its_own_calls_alone
+                only_a_table_that_recycles_ids_passes_values_on
                 own_slots_keep_to_their_table_and_end_when_taken;
         );
     };

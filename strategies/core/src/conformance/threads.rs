@@ -2,7 +2,8 @@
 #![allow(missing_docs, reason = "each test's name says what it shows")]
 
 use super::behaviour::dense;
-use crate::{Id, Strategy, Table, thread};
+use crate::subject::{self, Store};
+use crate::{Id, Recycled, Strategy, Table, thread};
 use std::collections::{HashMap, HashSet};
 use std::ptr;
 use std::sync::Barrier;
@@ -99,6 +100,7 @@ pub fn own_values_outlive_threads_and_share_no_cache_line<S: Strategy>() {
     let tables = [(); 40].map(|()| Table::<Id, S>::new());
     let neighbours = Table::<Id, S>::new();
     let line = |value: &Id| ptr::from_ref(value).addr() / 128;
+    let all_running = Barrier::new(8);
     let ids = together(8, |_| {
         for (table, n) in tables.iter().zip(dense::<S>(40).cycle()) {
             assert_eq!(table.get_own(), None);
@@ -106,6 +108,7 @@ pub fn own_values_outlive_threads_and_share_no_cache_line<S: Strategy>() {
             assert_eq!(table.get_own(), Some(&thread::id()));
             neighbours.get_or_create(n, || n).unwrap();
         }
+        all_running.wait();
         thread::id()
     });
     let mut owners = HashMap::new();
@@ -116,15 +119,34 @@ pub fn own_values_outlive_threads_and_share_no_cache_line<S: Strategy>() {
     neighbours.for_each(|_, value| assert!(!owners.contains_key(&line(value))));
 }
 
-pub fn own_slots_follow_bound_ids<S: Strategy>() {
-    let table = Table::<Id, S>::new();
-    table.fill([S::MAX_ID], |id| id).unwrap();
+pub fn a_harness_can_bind_ids_for_its_own_calls_alone<S: Strategy>() {
+    let [measured, other] = [(); 2].map(|()| Table::<Id, S>::new());
+    measured.fill([S::MAX_ID], |id| id).unwrap();
     together(1, |_| {
-        assert_eq!(table.get_own(), None, "a thread with no id yet owns nothing");
-        assert_eq!((table.own(|| 0), table.get_own()), (Ok(&0), Some(&0)));
-        thread::bind(S::MAX_ID);
-        assert_eq!((table.own(|| 0), table.get_own()), (Ok(&S::MAX_ID), Some(&S::MAX_ID)));
+        assert_eq!(measured.get_own(), None, "a thread with no id yet owns nothing");
+        let both = |new| (measured.with_own(|| new, |&value| value), other.own(|| new).copied());
+        assert_eq!([both(0), both(1)], [(Ok(0), Ok(0)); 2]);
+        subject::thread::bind(S::MAX_ID);
+        assert_eq!([both(2), both(3)], [(Ok(S::MAX_ID), Ok(0)); 2]);
     });
+}
+
+pub fn only_a_table_that_recycles_ids_passes_values_on<S: Strategy>() {
+    const THREADS: usize = 300;
+    let unique = Table::<AtomicUsize, S>::new();
+    let recycled = Table::<AtomicUsize, S, Recycled>::with_ids();
+    for _ in 0..THREADS {
+        together(1, |_| {
+            for uses in 0..3 {
+                assert_eq!(unique.own(AtomicUsize::default).unwrap().fetch_add(1, SeqCst), uses);
+                recycled.own(AtomicUsize::default).unwrap().fetch_add(1, SeqCst);
+            }
+        });
+    }
+    let (mut values, mut uses) = (0, 0);
+    recycled.for_each(|_, count| (values, uses) = (values + 1, uses + count.load(SeqCst)));
+    // The tests that run beside this one take and return ids too.
+    assert!(values < THREADS / 2 && uses == 3 * THREADS, "{values} values, {uses} uses");
 }
 
 pub fn own_slots_keep_to_their_table_and_end_when_taken<S: Strategy>() {

@@ -1,12 +1,13 @@
 //! Owned memory from the signal-safe pool. It starts as zeros, so untouched pages cost nothing.
 
-use super::sync::AtomicPtr;
 use super::sync::Ordering::{AcqRel, Acquire};
-use crate::{Refusal, pool};
+use super::sync::{AtomicPtr, UNDER_LOOM};
+use crate::Refusal;
 use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
 use std::{array, mem};
+use tidstore_base::pool;
 
 /// A type that starts as zero bytes.
 ///
@@ -39,27 +40,19 @@ impl<T: Zeroed> Array<T> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or(Refusal::OutOfMemory)?;
         let start =
             if bytes == 0 { NonNull::dangling() } else { pool::allocate(bytes)?.cast::<T>() };
-        #[cfg(loom)]
-        // SAFETY: the allocation has room for `len` values.
-        (0..len).for_each(|at| unsafe { start.add(at).write(T::zeroed()) });
+        if UNDER_LOOM {
+            // SAFETY: the allocation has room for `len` values.
+            (0..len).for_each(|at| unsafe { start.add(at).write(T::zeroed()) });
+        }
         Ok(Self(NonNull::slice_from_raw_parts(start, len)))
     }
 
-    /// Gives its whole pages back to the kernel, though it stays usable.
+    /// Gives the whole pages among the values in `part` back to the kernel. They stay usable, and read
+    /// as zeros. `part` may reach past the end.
     ///
     /// # Safety
     ///
     /// Any mix of a value's own words and zero words is valid, and all words are atomics.
-    pub unsafe fn discard(&self) {
-        // SAFETY: the caller makes the same promise.
-        unsafe { self.discard_part(0..self.len()) };
-    }
-
-    /// The same for the values in `part`, which may reach past the end.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Array::discard`].
     pub unsafe fn discard_part(&self, part: Range<usize>) {
         let [start, end] = [part.start, part.end].map(|at| at.min(self.len()) * size_of::<T>());
         // SAFETY: the bytes are one allocation, and the caller says that zeros do no harm.

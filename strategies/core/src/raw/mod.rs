@@ -7,9 +7,10 @@ pub mod sync;
 mod visit;
 mod window;
 
-pub use crate::pool::count_blocks;
 pub use entry::{Entry, probe};
 pub use memory::{Array, Lazy, Zeroed};
 pub use slot::{Slot, State, Value};
+pub use tidstore_base::forks;
+pub use tidstore_base::pool::count_blocks;
 pub use visit::{visit_entries, visit_slots};
 pub use window::Window;

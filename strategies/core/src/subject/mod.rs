@@ -3,7 +3,9 @@
 //! Every [`Strategy`] has this form already, as [`Plain`]. Implement it directly only for a table
 //! that needs guards or owns its values, as published maps and C tables do.
 
-use crate::{Id, Refusal, Strategy, Table, local, shortcut};
+pub mod thread;
+
+use crate::{Id, Refusal, Strategy, Table};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ pub struct About {
     pub design: String,
     /// Values can be found and created by id, and a visit gives their true ids.
     pub by_id: bool,
-    /// A thread's own slot is the slot of [`crate::thread::id`]. Otherwise the table tells threads
+    /// A thread's own slot is the slot of [`thread::id`]. Otherwise the table tells threads
     /// apart by itself, and may give a new thread a dead one's value.
     pub own_by_id: bool,
     /// Values can be visited.
@@ -96,7 +98,7 @@ pub trait Store<T>: Send + Sync + 'static {
         init: impl FnOnce() -> T,
         then: impl FnOnce(&T) -> R,
     ) -> Result<R, Refusal> {
-        self.with_or_create(crate::thread::id(), init, then)
+        self.with_or_create(thread::id(), init, then)
     }
 
     /// Visits every value that is there throughout the call.
@@ -136,8 +138,8 @@ impl<S: Strategy> Subject for Plain<S> {
     type OwnStore<T: Payload> = Table<T, S>;
 
     fn about(&self) -> About {
-        let cache = if S::CACHE_OWN { shortcut::BYTES } else { 0 };
-        About { bytes_per_thread: local::BYTES + cache, ..About::new(S::NAME, S::ABOUT) }
+        let bytes_per_thread = tidstore_base::thread::BYTES + size_of::<Id>();
+        About { bytes_per_thread, ..About::new(S::NAME, S::ABOUT) }
     }
 
     fn store<T: Payload>(&self, _ids: usize) -> Table<T, S> {
@@ -171,7 +173,7 @@ impl<T: Payload, S: Strategy> Store<T> for Table<T, S> {
         init: impl FnOnce() -> T,
         then: impl FnOnce(&T) -> R,
     ) -> Result<R, Refusal> {
-        self.own(init).map(then)
+        self.own_by::<thread::Assigned>(init).map(then)
     }
 
     #[inline(always)]
