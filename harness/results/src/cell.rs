@@ -1,6 +1,7 @@
 //! One measured cell and the words that describe its outcome.
 
-use crate::{Key, Metric};
+use crate::key::Key;
+use crate::metric::Metric;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
@@ -43,14 +44,22 @@ pub enum Status {
     Crashed,
     /// It stopped making progress.
     Hung,
-    /// The subject cannot do this, or the harness skipped it.
+    /// This does not apply to the subject.
     Unsupported,
+    /// It applies, but the machine or tidbench itself kept it from getting an answer.
+    #[strum(serialize = "not judged")]
+    Unjudged,
 }
 
 impl Status {
     /// Whether this is a wrong answer, a crash or a hang.
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Wrong | Self::Crashed | Self::Hung)
+    }
+
+    /// Whether the cell ran, and so says something about its subject.
+    pub fn is_judged(self) -> bool {
+        !matches!(self, Self::Unsupported | Self::Unjudged)
     }
 }
 
@@ -65,6 +74,21 @@ pub enum HazardKind {
     Property,
 }
 
+/// What a cell is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CellKind {
+    /// A table's speed and memory in a workload.
+    Timing,
+    /// A fault that a table may have.
+    Hazard,
+    /// A property that a table may have.
+    Property,
+    /// A fault that a policy of the GPU's signal ring may have.
+    Ring,
+    /// One case of a probe of a GPU runtime.
+    Probe,
+}
+
 /// The gate's judgement, ordered from least to most in need of attention.
 #[derive(
     Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -72,6 +96,9 @@ pub enum HazardKind {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
+    /// It does not apply to either side, or a rule excuses the head from it.
+    #[strum(serialize = "not compared")]
+    Skipped,
     /// No change beyond the threshold.
     Same,
     /// Only the head has the cell.
@@ -82,6 +109,9 @@ pub enum Verdict {
     Improved,
     /// The samples could not decide.
     Inconclusive,
+    /// Evidence that was asked for could not be had.
+    #[strum(serialize = "not judged")]
+    Unjudged,
     /// Worse by more than the threshold.
     Regressed,
 }
@@ -127,6 +157,10 @@ pub struct Cell {
     pub hazard: Option<HazardKind>,
     /// Whether the subject has the property. Absent when it could not be probed.
     pub holds: Option<bool>,
+    /// Lines to show as they are, such as the interleaving that led to a fault, or a backtrace.
+    pub explanation: Option<String>,
+    /// The hazard whose cell already reports the cause of this fault.
+    pub same_cause_as: Option<String>,
     /// A command that repeats the cell.
     pub repeat: Option<String>,
     /// Figures by name; see [`crate::metric`].
@@ -134,7 +168,10 @@ pub struct Cell {
     pub metrics: BTreeMap<String, Metric>,
     /// The gate's judgement: the gravest of `changes`.
     pub verdict: Option<Verdict>,
-    /// The gate's evidence.
+    /// What the gate compared: `status`, and the metrics that both sides had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
+    /// What each piece of the gate's evidence showed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
 }
@@ -151,10 +188,24 @@ impl Cell {
             oversubscribed: false,
             hazard: None,
             holds: None,
+            explanation: None,
+            same_cause_as: None,
             repeat: None,
             metrics: BTreeMap::new(),
             verdict: None,
+            evidence: Vec::new(),
             changes: Vec::new(),
+        }
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> CellKind {
+        match (self.hazard, self.key.strategy.is_empty()) {
+            (None, false) => CellKind::Timing,
+            (None, true) => CellKind::Probe,
+            (Some(_), true) => CellKind::Ring,
+            (Some(HazardKind::Fault), false) => CellKind::Hazard,
+            (Some(HazardKind::Property), false) => CellKind::Property,
         }
     }
 
@@ -168,8 +219,13 @@ impl Cell {
         self.metrics.get(metric).map(|m| m.value)
     }
 
-    /// Whether the cell makes its command exit with status 1.
+    /// Whether it failed in a way that it was not meant to.
     pub fn is_fault(&self) -> bool {
         self.status.is_failure() && !self.expected
+    }
+
+    /// Whether it should have had an answer, and has none.
+    pub fn is_unjudged(&self) -> bool {
+        self.verdict.map_or(self.status == Status::Unjudged, |verdict| verdict == Verdict::Unjudged)
     }
 }

@@ -1,7 +1,7 @@
 //! Reading both kinds of trace.
 
 use tidbench_trace::Scheme::{Counter, Kernel, Recycled};
-use tidbench_trace::{Fault, Source, Trace};
+use tidbench_trace::{BadTrace, Source, Trace};
 
 /// The kernel's ids wrap after 32767, and 300 is used twice.
 const RECORDING: &str = "tidbench-trace 1
@@ -104,7 +104,7 @@ fn a_damaged_recording_is_refused_by_line() {
     assert!(fault(&RECORDING.repeat(2)).starts_with("line 13:"));
     assert!(fault(&format!("{RECORDING}11 end\n")).contains("after the end"));
     assert!(fault("tidbench-trace one\n").contains("no known format"));
-    assert_eq!("tidbench-trace 2 more\nanything\n".parse::<Trace>(), Err(Fault::Newer(2)));
+    assert_eq!("tidbench-trace 2 more\nanything\n".parse::<Trace>(), Err(BadTrace::Newer(2)));
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_bad_id_is_named_by_its_line() {
 #[test]
 fn a_file_without_threads_is_refused() {
     for text in ["", " \r\n", "# nothing\n", "tidbench-trace 1\n", "tidbench-trace 1\n0 proc"] {
-        assert_eq!(text.parse::<Trace>(), Err(Fault::Empty));
+        assert_eq!(text.parse::<Trace>(), Err(BadTrace::Empty));
     }
 }
 
@@ -162,4 +162,25 @@ fn the_example_traces_stay_readable() {
         let (processes, busiest) = (trace.processes().len(), trace.busiest());
         assert_eq!((processes, busiest.threads_created(), busiest.peak_alive()), expected);
     }
+}
+
+#[test]
+fn ps_is_read_by_its_heading_and_refused_without_one() {
+    let ids = |text: &str| read(text).busiest().ids(Kernel).collect::<Vec<_>>();
+    let listing = "  PID   LWP TTY    TIME CMD\n 4100  4100 ?  00:00:01 my server\n 4100  4107 ?  00:00:00 pool\n";
+    assert_eq!(ids(listing), [4100, 4107]);
+    assert_eq!(ids(&format!("{listing} 12 12 ? 00:00:00 sh\n")), [4100, 4107]);
+    assert_eq!(ids("UID PID PPID LWP C\nroot 4100 1 4100 0\nroot 4100 1 4107 0"), [4100, 4107]);
+    for columns in
+        ["4100 4100 0\n4100 4107 1\n", "4100 4100 3", "4100 3\n4107 12", "0 4100\n0 4107"]
+    {
+        assert_eq!(columns.parse::<Trace>(), Err(BadTrace::Columns), "{columns}");
+    }
+    assert_eq!(ids("10000 400\n10001 401\n").len(), 4, "ls, after the kernel's ids wrapped");
+}
+
+#[test]
+fn bare_carriage_returns_end_lines() {
+    assert_eq!(read(&RECORDING.replace('\n', "\r")), read(RECORDING));
+    assert_eq!(read("# ids\r7\r8\r"), read("7\n8\n"));
 }

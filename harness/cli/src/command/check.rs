@@ -1,14 +1,18 @@
 use crate::Registry;
-use crate::exit::{Exit, Outcome};
+use crate::draft::{self, Draft};
+use crate::exit::{CommandResult, Exit};
 use crate::options::{DEFAULT_SEED, Out, Plugins};
-use crate::output::Draft;
 use crate::progress::Bar;
 use crate::worker::{self, Role};
+use std::path::PathBuf;
 use tidbench_check::{Candidate, Options};
-use tidbench_results::{Cell, Origin, names};
+use tidbench_results::{Cell, Origin, RunKind, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Plug-ins to check, as with --plugin
+    #[arg(value_name = "LIB.so")]
+    files: Vec<PathBuf>,
     /// Tables to check [default: the plug-ins if there are any, otherwise all but the peers, and the
     /// signal ring]
     #[arg(long, value_delimiter = ',')]
@@ -21,6 +25,9 @@ pub(crate) struct Args {
     /// Hazards to run [default: all]
     #[arg(long, value_delimiter = ',')]
     hazard: Vec<String>,
+    /// Hazards to leave out
+    #[arg(long, value_delimiter = ',', value_name = "HAZARD")]
+    skip: Vec<String>,
     /// Properties whose absence is a fault
     #[arg(long, value_delimiter = ',', value_name = "PROPERTY")]
     require: Vec<String>,
@@ -31,7 +38,12 @@ pub(crate) struct Args {
     out: Out,
 }
 
-pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
+pub(super) fn run(mut args: Args, registry: fn() -> Registry) -> CommandResult {
+    args.plugins.paths.append(&mut args.files);
+    draft::produce(RunKind::Check, &args.out, &[], |draft| check_selection(&args, registry, draft))
+}
+
+fn check_selection(args: &Args, registry: fn() -> Registry, draft: &mut Draft) -> CommandResult {
     let (_, listings) = worker::ours(&args.plugins)?;
     let mut tables = candidates(registry, &args.plugins)?;
     for name in &args.strategy {
@@ -48,32 +60,37 @@ pub(super) fn run(args: Args, registry: fn() -> Registry) -> Outcome {
     let is_ring = |name: &&String| tidbench_gpu::HAZARDS.iter().any(|(known, _)| known == name);
     let (of_ring, of_tables): (Vec<_>, Vec<_>) = args.hazard.iter().partition(is_ring);
     let mut options = Options::new(args.seed, &of_tables, &Vec::from_iter(&args.require))
+        .and_then(|options| options.skipping(&args.skip))
         .map_err(Exit::bad_input)?;
     if of_tables.is_empty() && !of_ring.is_empty() {
         options.hazards.clear();
     }
 
-    let mut draft = Draft::begin(&args.out, args.seed)?;
+    draft.results.run.seed = args.seed;
+    draft.begin()?;
     draft.results.cells = check(&tables, options, &args.plugins)?;
     let everything = named.is_empty() && args.hazard.is_empty();
     if everything || !of_ring.is_empty() {
         let wanted = |cell: &Cell| everything || of_ring.contains(&&cell.key.workload);
         draft.results.cells.extend(tidbench_gpu::hazards().into_iter().filter(wanted));
     }
-    draft.finish(Cell::is_fault)
+    Ok(())
 }
 
 /// Loads the plug-ins into this process, so call it only once a worker has survived that.
-pub(super) fn candidates(registry: fn() -> Registry, plugins: &Plugins) -> Outcome<Vec<Candidate>> {
-    Ok(registry().with_plugins(&plugins.paths, None).map_err(Exit::bad_input)?.candidates)
+pub(super) fn candidates(
+    registry: fn() -> Registry,
+    plugins: &Plugins,
+) -> CommandResult<Vec<Candidate>> {
+    Ok(registry().with_plugins(&plugins.paths, None).map_err(Exit::bad_input)?.candidates())
 }
 
 pub(super) fn check(
     tables: &[Candidate],
     mut options: Options,
     plugins: &Plugins,
-) -> Outcome<Vec<Cell>> {
-    options.program = crate::output::program_name();
+) -> CommandResult<Vec<Cell>> {
+    options.program = crate::program::name();
     options.plugin_words = plugins
         .paths
         .iter()
@@ -85,5 +102,5 @@ pub(super) fn check(
         bar.working_on(&cell.key);
         bar.step();
     });
-    checked.map_err(|e| Exit::cannot_measure(format_args!("cannot start a process: {e}")))
+    checked.map_err(|e| Exit::unjudged(format_args!("cannot start a process: {e}")))
 }

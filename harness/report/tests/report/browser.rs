@@ -4,6 +4,7 @@ use crate::{report, samples};
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
+use tidbench_report::Folder;
 
 /// Opens the page in frames that may not run scripts, and prints what a reader would find there.
 const OBSERVER: &str = include_str!("browser.html");
@@ -39,7 +40,7 @@ fn the_page_works_on_a_phone_with_scripts_off() {
         samples::heap(),
         samples::awkward(),
     ];
-    report(files).write(folder.path()).unwrap();
+    Folder::claim(folder.path()).unwrap().publish(report(files).files()).unwrap();
     let seen = observe(&fs::read_to_string(folder.path().join("index.html")).unwrap());
 
     assert_eq!(seen["firstSection"], "Findings");

@@ -20,7 +20,7 @@ struct Order {
     _done: mpsc::Sender<()>,
 }
 
-pub(crate) struct Crew(Kind);
+pub(crate) struct WorkerThreads(Kind);
 
 enum Kind {
     /// The calling thread alone.
@@ -31,13 +31,12 @@ enum Kind {
     Plain(Vec<mpsc::SyncSender<Order>>),
 }
 
-impl Crew {
+impl WorkerThreads {
     pub(crate) const CALLER: Self = Self(Kind::Caller);
 
     pub(crate) fn new(threads: usize) -> Result<Self, Fault> {
         let kind = if threads <= host::cores() as usize { pinned(threads) } else { plain(threads) };
-        kind.map(Self)
-            .map_err(|why| Fault::skipped(format_args!("cannot start {threads} threads: {why}")))
+        kind.map(Self).map_err(Fault::no_thread)
     }
 
     fn len(&self) -> usize {
