@@ -75,7 +75,7 @@ impl<T: Payload> Store<T> for Values<T> {
         NATIVE.with(|(small, large)| {
             // The types are known here, so this choice is made at compile time.
             let native = (small as &dyn Any).downcast_ref().or((large as &dyn Any).downcast_ref());
-            Ok(then(native.unwrap_or_else(|| self.value(tidstore::thread::id()))))
+            Ok(then(native.unwrap_or_else(|| self.value(tidstore::subject::thread::id()))))
         })
     }
 

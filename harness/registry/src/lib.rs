@@ -3,6 +3,8 @@
 //! Every workload is compiled for every table here, which is most of the build. That is why this is
 //! a crate of its own.
 
+mod local;
+
 use std::path::Path;
 use std::sync::Arc;
 use tidbench_check::{Candidate, specimens};
@@ -32,6 +34,7 @@ impl Registry {
             .with_strategy::<tidstore_segmented::Segmented>(Origin::Bundled)
             .with_strategy::<tidstore_sharded::Sharded>(Origin::Bundled)
             .with_strategy::<tidstore_adaptive::Adaptive>(Origin::Bundled)
+            .with_subject(local::Local, Origin::Bundled)
             .with_subject(peers::ThreadLocal, Origin::Peer)
             .with_subject(peers::Boxcar, Origin::Peer)
             .with_subject(peers::DashMap, Origin::Peer)

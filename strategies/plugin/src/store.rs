@@ -9,7 +9,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tidstore::subject::{Payload, Store};
-use tidstore::{Id, Refusal, thread};
+use tidstore::{Id, Refusal, subject::thread};
 
 /// Enough that threads creating different ids seldom meet.
 const STRIPES: usize = 1024;

@@ -6,7 +6,7 @@ use crate::threads::with_crowd;
 use itertools::Itertools;
 use tidbench_child::doing;
 use tidbench_heap::count;
-use tidstore::thread;
+use tidstore::subject::thread;
 
 pub(super) const HAZARD: Hazard = Hazard::property(
     "bounded-churn",

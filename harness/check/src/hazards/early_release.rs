@@ -6,7 +6,7 @@ use crate::threads::{Stage, at_exit, builder, join, settle, with_crowd};
 use std::sync::{Barrier, Mutex};
 use std::thread;
 use tidbench_child::doing;
-use tidstore::thread::recycle_ids;
+use tidstore::subject::thread::recycle_ids;
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "early-release",

@@ -6,7 +6,7 @@ use crate::threads::{Stage, at_exit, on_new_thread, settle, still_holds, with_cr
 use itertools::iproduct;
 use std::sync::RwLock;
 use tidbench_child::doing;
-use tidstore::{Id, thread};
+use tidstore::{Id, subject::thread};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "thread-exit",

@@ -6,7 +6,7 @@ use crate::specimens::INTERNAL_THREAD;
 use crate::table::Mark;
 use crate::threads::{PAST_THE_LIMIT, on_new_thread, settle, still_holds, with_crowd};
 use tidbench_child::doing;
-use tidstore::{Id, thread};
+use tidstore::{Id, subject::thread};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "two-ended-ids",

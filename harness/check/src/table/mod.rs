@@ -13,7 +13,7 @@ pub(crate) use stored::{Stored, on_drop};
 use crate::race::in_table;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use tidbench_child::progress;
-use tidstore::{Id, thread};
+use tidstore::{Id, subject::thread};
 
 /// What a table holds.
 #[derive(Clone, Copy, PartialEq)]

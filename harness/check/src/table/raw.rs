@@ -3,7 +3,7 @@
 use super::{Access, Held, Init, Mark, Refused};
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
-use tidstore::{Id, thread};
+use tidstore::{Id, subject::thread};
 use tidstore_plugin::RawTable;
 
 pub(crate) struct Raw(pub(crate) RawTable);

@@ -26,7 +26,7 @@ pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<d
 /// Runs `touch` on a new thread that is bound to `id`, and waits for that to exit.
 fn live_briefly(id: Id, touch: &(dyn Fn() -> Result<(), Refusal> + Sync)) -> Result<(), Fault> {
     let life = || {
-        tidstore::thread::bind(id);
+        tidstore::subject::thread::bind(id);
         tidbench_heap::count(touch)
     };
     tidbench_child::progress();

@@ -63,7 +63,7 @@ impl<S: Subject, const N: usize> Trial for Own<S, N> {
     }
 
     fn enter(&self, worker: usize) -> Result<(), Fault> {
-        tidstore::thread::bind(self.setup.inputs.own_id(worker));
+        tidstore::subject::thread::bind(self.setup.inputs.own_id(worker));
         Ok(self.read().map(drop)?)
     }
 

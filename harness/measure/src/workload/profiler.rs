@@ -190,7 +190,7 @@ impl<S: Subject, const N: usize> Trial for Profiler<S, N> {
     }
 
     fn enter(&self, worker: usize) -> Result<(), Fault> {
-        tidstore::thread::bind(self.setup.inputs.own_id(worker));
+        tidstore::subject::thread::bind(self.setup.inputs.own_id(worker));
         Ok(self.tables(worker).iter().try_for_each(|table| table.with_own(Value::zero, |_| ()))?)
     }
 

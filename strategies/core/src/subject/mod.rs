@@ -9,6 +9,9 @@ use crate::{Id, Refusal, Strategy, Table};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+/// The static thread-local storage that tidstore's own tables add to each thread.
+pub const THREAD_BYTES: usize = tidstore_base::thread::BYTES + size_of::<Id>();
+
 /// What may be stored in a subject's tables.
 pub trait Payload: Default + Send + Sync + 'static {}
 
@@ -138,8 +141,7 @@ impl<S: Strategy> Subject for Plain<S> {
     type OwnStore<T: Payload> = Table<T, S>;
 
     fn about(&self) -> About {
-        let bytes_per_thread = tidstore_base::thread::BYTES + size_of::<Id>();
-        About { bytes_per_thread, ..About::new(S::NAME, S::ABOUT) }
+        About { bytes_per_thread: THREAD_BYTES, ..About::new(S::NAME, S::ABOUT) }
     }
 
     fn store<T: Payload>(&self, _ids: usize) -> Table<T, S> {
