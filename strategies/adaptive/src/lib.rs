@@ -1,27 +1,4 @@
-//! The per-thread table to use when you do not know your ids.
-//!
-//! One dense run of ids, be it from 0 or among the kernel's, indexes an array, and all others go to a
-//! map. Each time the array grows it is placed where it takes the most ids, until it starts at 0.
-//! Reads and creation take no lock and never call `malloc`, so both work in a signal handler and after
-//! a fork, and growth is spread over many creations so that none of them stalls.
-//!
-//! ```
-//! use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-//! use tidstore::Recycled;
-//! use tidstore_adaptive::{Table, table_with_ids};
-//!
-//! // A new thread takes over an exited one's counter, so the table is bounded by the threads alive.
-//! static SAMPLES: Table<AtomicU64, Recycled> = table_with_ids();
-//!
-//! std::thread::scope(|scope| {
-//!     for _ in 0..4 {
-//!         scope.spawn(|| SAMPLES.own(AtomicU64::default).map(|n| n.fetch_add(1, Relaxed)));
-//!     }
-//! });
-//! let mut total = 0;
-//! SAMPLES.for_each(|_id, n| total += n.load(Relaxed));
-//! assert_eq!(total, 4);
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! # How it grows
 //!

@@ -1,17 +1,4 @@
-//! A per-thread table in one flat array: the fastest lookup, for ids below a build-time limit.
-//!
-//! The limit is [`MAX_THREADS`]. Past it, creation is refused and the table keeps working.
-//!
-//! ```
-//! use tidstore::{MAX_THREADS, Refusal};
-//!
-//! let names = tidstore_fixed::Table::new();
-//! assert_eq!(names.own(|| "main"), Ok(&"main"));
-//!
-//! let refused = names.get_or_create(MAX_THREADS as u64, || "one too many");
-//! assert!(matches!(refused, Err(Refusal::PastLimit { .. })));
-//! assert_eq!(names.get_own(), Some(&"main"));
-//! ```
+#![doc = include_str!("../README.md")]
 
 use std::alloc::{Layout, handle_alloc_error};
 use tidstore::raw::sync::UNDER_LOOM;

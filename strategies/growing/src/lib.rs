@@ -1,16 +1,4 @@
-//! A per-thread table in a vector that doubles, for dense ids with no limit chosen in advance.
-//!
-//! Readers take no lock. Outgrown buffers are kept until the table is dropped, so no reader touches
-//! freed memory; together they are smaller than the current one. Writers hold the mutex that growth
-//! holds, so no write goes to a buffer that has been copied.
-//!
-//! ```
-//! let squares = tidstore_growing::Table::new();
-//! squares.fill(0..10_000, |id| id * id)?;
-//! assert_eq!(squares.get(9_999), Some(&99_980_001));
-//! assert!(squares.get_or_create(u64::MAX, || 0).is_err());
-//! # Ok::<(), tidstore::Refusal>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 use tidstore::raw::sync::{Mutex, UNDER_LOOM, lock};
 use tidstore::raw::{Array, Slot, State, Value, Window, visit_slots};

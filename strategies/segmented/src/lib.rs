@@ -1,15 +1,4 @@
-//! A lock-free per-thread table in chunks that are allocated on demand, for ids below 2^24.
-//!
-//! Nothing ever moves, so there is no growth to wait for or race with. Memory follows the chunks of
-//! 256 ids that are in use. Ids below 2^16 take two steps, and the rest four.
-//!
-//! ```
-//! let by_kernel_id = tidstore_segmented::Table::new();
-//! by_kernel_id.get_or_create(4_194_303, || "the last")?;
-//! assert_eq!(by_kernel_id.get(4_194_303), Some(&"the last"));
-//! assert_eq!(by_kernel_id.get(7), None);
-//! # Ok::<(), tidstore::Refusal>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Lazy, Slot, Value, Zeroed, visit_slots};

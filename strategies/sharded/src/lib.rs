@@ -1,15 +1,4 @@
-//! A per-thread table for any 64-bit id: kernel ids, handles or addresses.
-//!
-//! It is a map in shards. Reads take no lock; a write locks one shard. Taken values' entries are
-//! reused, so memory follows the most values that were present at once. The hash is fixed, which
-//! makes runs repeatable but is no defence against ids that an attacker chooses.
-//!
-//! ```
-//! let by_queue = tidstore_sharded::Table::new();
-//! by_queue.get_or_create(0x7f3a_5c00_1000, || "compute")?;
-//! assert_eq!(by_queue.get(0x7f3a_5c00_1000), Some(&"compute"));
-//! # Ok::<(), tidstore::Refusal>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod map;
 
