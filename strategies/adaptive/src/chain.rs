@@ -10,7 +10,9 @@ use tidstore::raw::{Lazy, Window};
 pub(crate) struct Chain {
     /// The current generation's array, if it starts at id 0. Keeping it here saves lookups a load.
     pub(crate) array: Window,
-    /// Null until the first generation is made current.
+    /// The current generation, or null while the mover has work left.
+    at_rest: AtomicPtr<Generation>,
+    /// Null stands for the first generation.
     current: AtomicPtr<Generation>,
     /// Owns the chain. Readers are not tracked, so no generation is freed before the table.
     pub(crate) first: Lazy<Generation>,
@@ -19,27 +21,23 @@ pub(crate) struct Chain {
 impl Chain {
     const_unless_loom! {
         pub(crate) fn new() -> Self {
-            Self { array: Window::new(), current: AtomicPtr::new(ptr::null_mut()), first: Lazy::new() }
+            Self { array: Window::new(), at_rest: AtomicPtr::new(ptr::null_mut()), current: AtomicPtr::new(ptr::null_mut()), first: Lazy::new() }
         }
     }
 
-    /// The current generation, or `None` until the mover has had its first turn.
+    /// The current generation, unless the mover has work left.
     #[inline(always)]
-    pub(crate) fn made_current(&self) -> Option<&Generation> {
+    pub(crate) fn at_rest(&self) -> Option<&Generation> {
         // SAFETY: it is null or in the chain. Acquire pairs with the mover's release, so all that
         // was copied into the generation is visible.
-        unsafe { self.current.load(Acquire).as_ref() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_current(&self, generation: &Generation) -> bool {
-        ptr::eq(generation, self.current.load(Acquire))
+        unsafe { self.at_rest.load(Acquire).as_ref() }
     }
 
     /// Where the chain starts for every search.
     #[inline]
     pub(crate) fn current(&self) -> Option<&Generation> {
-        self.made_current().or_else(|| self.first.get())
+        // SAFETY: as in `at_rest`.
+        unsafe { self.current.load(Acquire).as_ref() }.or_else(|| self.first.get())
     }
 
     /// Keeps the current generation, and so all later ones, from being discarded.
@@ -69,15 +67,38 @@ impl Chain {
         }
     }
 
+    /// Says whether the mover has work left, which sends every map lookup by the slow path to help.
+    ///
     /// # Safety
     ///
-    /// `generation` is the current one or its successor, and calls do not overlap.
-    pub(crate) unsafe fn make_current(&self, generation: &Generation) {
-        if generation.array_ids().start == 0 {
-            // SAFETY: arrays never get shorter along the chain, and the chain keeps them all.
+    /// The caller is the mover.
+    pub(crate) unsafe fn set_at_rest(&self, at_rest: bool) {
+        let current = self.current().filter(|_| at_rest);
+        if let Some(current) = current {
+            // SAFETY: the caller is the mover. This matters for the first generation, which has had no move.
+            unsafe { self.show_array(current) };
+        }
+        self.at_rest.store(current.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
+    }
+
+    /// # Safety
+    ///
+    /// The caller is the mover, the chain is not at rest, and `successor` follows the current generation.
+    pub(crate) unsafe fn make_current(&self, successor: &Generation) {
+        // SAFETY: the caller is the mover.
+        unsafe { self.show_array(successor) };
+        self.current.store(ptr::from_ref(successor).cast_mut(), Release);
+    }
+
+    /// # Safety
+    ///
+    /// The caller is the mover, and `generation` is the current one or its successor.
+    unsafe fn show_array(&self, generation: &Generation) {
+        if generation.array_ids().start == 0 && generation.array().len() > self.array.slots().len()
+        {
+            // SAFETY: it is longer than the last, and the chain keeps them all.
             unsafe { self.array.show(generation.array()) };
         }
-        self.current.store(ptr::from_ref(generation).cast_mut(), Release);
     }
 }
 

@@ -20,6 +20,14 @@ const SEALED: Key = 1;
 /// The bit of [`Writes::pins`] that says that a successor has become current.
 const RETIRED: usize = 1 << (usize::BITS - 1);
 
+/// Whether a write that runs out of room may add a generation. A read that helps the mover may not, as
+/// no read allocates.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Growth {
+    Allowed,
+    Forbidden,
+}
+
 #[repr(C)]
 pub(crate) struct Generation {
     /// Until the map is discarded an entry's key changes once, so every thread finds the same entry for
@@ -171,7 +179,7 @@ impl Generation {
     /// The slot of `id` in this generation, claiming one if need be. `None` is final: the map is
     /// full, or the id's search ends in a sealed entry.
     #[inline]
-    fn claim(&self, id: Id) -> Option<&Slot> {
+    fn claim(&self, id: Id, growth: Growth) -> Option<&Slot> {
         if let Some(slot) = self.array_slot(id) {
             return Some(slot);
         }
@@ -191,7 +199,7 @@ impl Generation {
                     .err()
                     .unwrap_or(wanted);
                 if owner == key {
-                    self.count_claim(id);
+                    self.count_claim(id, growth);
                 }
             }
             if owner == key || owner == SEALED {
@@ -201,12 +209,12 @@ impl Generation {
         None
     }
 
-    fn count_claim(&self, id: Id) {
+    fn count_claim(&self, id: Id, growth: Growth) {
         let claimed = self.writes.claimed.load(Relaxed) + 1;
         self.writes.claimed.store(claimed, Relaxed);
         if Shape::is_crowded(claimed, self.map.len()) {
             // With no memory for a successor, this map still has room.
-            let _ = self.successor(id);
+            let _ = self.successor(id, growth);
         }
     }
 
@@ -223,29 +231,35 @@ impl Generation {
     }
 
     #[cold]
-    fn successor(&self, wanted: Id) -> Result<&Generation, Refusal> {
+    fn successor(&self, wanted: Id, growth: Growth) -> Result<&Generation, Refusal> {
         match self.next.get() {
             Some(next) => Ok(next),
+            None if growth == Growth::Forbidden => Err(Refusal::OutOfMemory),
             None => self.next.fill(Self::new(Shape::after(&self.census(wanted)), Some(self))?),
         }
     }
 
     /// Applies `write` to the slots of `id` from here on, until one of them is not closed.
     #[inline]
-    fn write(&self, id: Id, write: impl Fn(&Slot) -> State) -> Result<Value, Refusal> {
+    fn write(
+        &self,
+        id: Id,
+        growth: Growth,
+        write: impl Fn(&Slot) -> State,
+    ) -> Result<Value, Refusal> {
         let mut generation = self;
         loop {
-            if let Some(State::Full(winner)) = generation.claim(id).map(&write) {
+            if let Some(State::Full(winner)) = generation.claim(id, growth).map(&write) {
                 return Ok(winner);
             }
-            generation = generation.successor(id)?;
+            generation = generation.successor(id, growth)?;
         }
     }
 
     /// Stores `value` unless `id` has one, and returns the one that it now has.
     #[inline]
     pub(crate) fn publish(&self, id: Id, value: Value) -> Result<Value, Refusal> {
-        self.write(id, |slot| slot.offer(State::Full(value)))
+        self.write(id, Growth::Allowed, |slot| slot.offer(State::Full(value)))
     }
 
     /// For the mover: brings in up to `most` more of the map's pages, and says whether all are in.
@@ -268,12 +282,12 @@ impl Generation {
     /// one. Nobody else writes that id's slot here, and nothing after the current generation is
     /// closed, so a plain store will do.
     #[inline]
-    pub(crate) fn receive(&self, id: Id, value: Value) -> Result<(), Refusal> {
+    pub(crate) fn receive(&self, id: Id, value: Value, growth: Growth) -> Result<(), Refusal> {
         let store = |slot: &Slot| {
             slot.set(State::Full(value));
             State::Full(value)
         };
-        self.write(id, store).map(drop)
+        self.write(id, growth, store).map(drop)
     }
 
     /// `None` if it is retired: look up the current generation again.

@@ -5,9 +5,10 @@
 //! A table is a chain of generations, each an array and a map. One rule holds throughout: **an id's
 //! value is in its first slot along the chain that is not closed.** Creation is one exchange on that
 //! slot. A generation that is out of room gets a successor; then one thread at a time, the mover,
-//! copies its values on and closes its empty slots, a batch per creation. When that is done the
-//! successor becomes current. Nobody but a remover waits for the mover: if it is interrupted, the
-//! chain merely stays longer.
+//! copies its values on and closes its empty slots, a batch per call. When that is done the
+//! successor becomes current, and the old map's memory goes back. Lookups and visits take turns as the
+//! mover too, so that growth ends even if creation does. Nobody but a remover waits for the mover: if
+//! it is interrupted, the chain merely stays longer.
 
 mod chain;
 mod generation;
@@ -16,8 +17,9 @@ mod shape;
 mod visit;
 
 use chain::Chain;
-use generation::Generation;
-use mover::Mover;
+use generation::{Generation, Growth};
+use mover::{Mover, Turn};
+use std::ptr;
 use tidstore::raw::sync::yield_now;
 use tidstore::raw::{State, Value};
 use tidstore::{Id, Ids, Refusal, Strategy, Unique, const_unless_loom};
@@ -62,16 +64,35 @@ impl Adaptive {
     /// The value of `id` if it is in the current generation, and easily found there.
     #[inline(always)]
     fn get_current(&self, id: Id) -> Option<Value> {
-        let current = self.chain.made_current()?;
+        let current = self.chain.at_rest()?;
         let value = current.likely_value(id)?;
         // As in `Chain::settled`, the answer counts only if the generation is still current.
-        self.chain.is_current(current).then_some(value)
+        ptr::eq(current, self.chain.at_rest()?).then_some(value)
     }
 
     #[cold]
     #[inline(never)]
     fn get_slowly(&self, id: Id) -> Option<Value> {
-        self.chain.settled(|start| start.find(id))?
+        let value = self.chain.settled(|start| start.find(id))??;
+        // A miss does not help, as the creation that usually follows it will.
+        if let Some(turn) = self.turn_if_needed() {
+            turn.advance(Growth::Forbidden);
+        }
+        Some(value)
+    }
+
+    /// The mover's turn, if it has work left and nobody else is at it.
+    #[inline]
+    fn turn_if_needed(&self) -> Option<Turn<'_>> {
+        self.chain.at_rest().is_none().then(|| self.mover.try_turn(&self.chain))?
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn finish_growth(&self) {
+        if let Some(turn) = self.chain.first.get().and_then(|_| self.turn_if_needed()) {
+            while turn.advance(Growth::Forbidden) {}
+        }
     }
 
     #[inline(never)]
@@ -82,11 +103,9 @@ impl Adaptive {
         // If an earlier walk stored `value` in time, it has been moved on, and the next one finds it.
         let winner =
             self.chain.settled(|start| start.publish(id, value)).expect("there is a generation")?;
-        let unsettled = self.mover.is_discarding()
-            || self.chain.made_current().is_none_or(|current| current.next.get().is_some());
-        if let Some(turn) = unsettled.then(|| self.mover.try_turn(&self.chain)).flatten() {
-            // A failure leaves the work for the next creation; this one has succeeded.
-            let _ = turn.advance();
+        let has_work = self.chain.at_rest().is_none_or(|current| current.next.get().is_some());
+        if let Some(turn) = has_work.then(|| self.mover.try_turn(&self.chain)).flatten() {
+            turn.advance(Growth::Allowed);
         }
         Ok(winner)
     }
@@ -141,6 +160,9 @@ unsafe impl Strategy for Adaptive {
 
     #[inline]
     fn visit(&self, mut each: impl FnMut(Id, Value)) {
+        if self.chain.at_rest().is_none() {
+            self.finish_growth();
+        }
         visit::all(&self.chain, &mut each);
     }
 }

@@ -1,7 +1,7 @@
 //! Moving values on to the next generation, one thread at a time.
 
 use crate::chain::Chain;
-use crate::generation::Generation;
+use crate::generation::{Generation, Growth};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, compiler_fence};
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -9,13 +9,13 @@ use tidstore::raw::sync::{AtomicPtr, AtomicU32, UNDER_LOOM};
 use tidstore::raw::{Slot, State, Value, forks};
 use tidstore::{Id, Refusal, const_unless_loom};
 
-/// Fresh pages, slots of an array and entries of a map that one creation deals with: each a few
+/// Fresh pages, slots of an array and entries of a map that one call deals with: each a few
 /// microseconds' work.
 const PAGE_BATCH: usize = 8;
 const ARRAY_BATCH: usize = if UNDER_LOOM { 2 } else { 2048 };
 const MAP_BATCH: usize = if UNDER_LOOM { 3 } else { 256 };
 
-/// Entries whose memory one creation gives back: 256 KiB.
+/// Entries whose memory one call gives back: 256 KiB.
 const DISCARD_BATCH: usize = 1 << 14;
 
 const NOBODY: u32 = 0;
@@ -46,7 +46,7 @@ pub(crate) struct Mover {
     holder: AtomicU32,
     /// The oldest generation that is not discarded. Null stands for the first.
     oldest_kept: AtomicPtr<Generation>,
-    /// That generation is partly discarded. Only a hint, so loom need not see it.
+    /// That generation is partly discarded. Only the mover uses it, so loom need not see it.
     discarding: AtomicBool,
 }
 
@@ -55,10 +55,6 @@ impl Mover {
         pub(crate) fn new() -> Self {
             Self { holder: AtomicU32::new(NOBODY), oldest_kept: AtomicPtr::new(ptr::null_mut()), discarding: AtomicBool::new(false) }
         }
-    }
-
-    pub(crate) fn is_discarding(&self) -> bool {
-        self.discarding.load(Relaxed)
     }
 
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
@@ -89,26 +85,41 @@ impl Drop for Turn<'_> {
 }
 
 impl Turn<'_> {
-    /// Does one batch of the work that growth has left: moving values to the successor, which then
-    /// becomes current, and discarding the old map.
-    pub(crate) fn advance(&self) -> Result<(), Refusal> {
-        let Some(old) = self.chain.current() else { return Ok(()) };
-        match old.next.get() {
-            _ if self.mover.is_discarding() => self.discard_retired(),
-            None => self.make_current(old),
-            Some(new) if new.bring_in(PAGE_BATCH) && move_batch(old, new)? => {
-                self.make_current(new);
-                old.retire();
+    /// Does one batch of the work that growth has left, and returns whether more is to be done now. If
+    /// the batch fails for want of memory, the work waits for the next creation.
+    pub(crate) fn advance(&self, growth: Growth) -> bool {
+        let Some(old) = self.chain.current() else { return false };
+        let outcome = match old.next.get() {
+            _ if self.mover.discarding.load(Relaxed) => {
                 self.discard_retired();
+                Ok(())
             }
-            Some(_) => {}
+            Some(new) => self.move_on(old, new, growth),
+            None => Ok(()),
+        };
+        let is_moving = self.chain.current().is_some_and(|current| current.next.get().is_some());
+        let has_more = outcome.is_ok() && (is_moving || self.mover.discarding.load(Relaxed));
+        self.set_at_rest(!has_more);
+        has_more
+    }
+
+    /// Moves a batch of values. After the last one, `new` becomes current and `old` is retired.
+    fn move_on(&self, old: &Generation, new: &Generation, growth: Growth) -> Result<(), Refusal> {
+        if new.bring_in(PAGE_BATCH) && move_batch(old, new, growth)? {
+            self.set_at_rest(false);
+            // SAFETY: we have the turn, and have just ended the rest.
+            unsafe { self.chain.make_current(new) };
+            old.retire();
+            self.discard_retired();
         }
         Ok(())
     }
 
-    fn make_current(&self, generation: &Generation) {
-        // SAFETY: `advance` passes the current generation or its successor, and we have the turn.
-        unsafe { self.chain.make_current(generation) };
+    fn set_at_rest(&self, at_rest: bool) {
+        if self.chain.at_rest().is_some() != at_rest {
+            // SAFETY: we have the turn.
+            unsafe { self.chain.set_at_rest(at_rest) };
+        }
     }
 
     /// Discards one batch. What is pinned now is left for the next growth.
@@ -145,7 +156,7 @@ impl Turn<'_> {
 }
 
 /// Whether `old` has now been moved entirely.
-fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
+fn move_batch(old: &Generation, new: &Generation, growth: Growth) -> Result<bool, Refusal> {
     let array = if new.array_ids() == old.array_ids() { &[] } else { old.array() };
     let mut moved = old.writes.moved.load(Relaxed);
 
@@ -158,7 +169,7 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
             // What `receive` would do, without looking the array up for each value.
             match new_array.get(id.wrapping_sub(new_first) as usize) {
                 Some(to) => to.set(State::Full(value)),
-                None => new.receive(id, value)?,
+                None => new.receive(id, value, growth)?,
             }
         }
     }
@@ -167,7 +178,7 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
             if let Some(id) = old.seal(entry)
                 && let Some(value) = value_or_close(&entry.slot)
             {
-                new.receive(id, value)?;
+                new.receive(id, value, growth)?;
             }
             moved += 1;
         }

@@ -25,6 +25,34 @@ fn bytes_per_value<I: Ids>() -> usize {
     resident_bytes().saturating_sub(before) / THREADS / TABLES
 }
 
+/// Creates scattered ids until one of them has brought in much of a new map, and stops there.
+fn stopped_in_mid_move() -> (Table<()>, Id) {
+    let (table, mut count) = (table(), 100_000);
+    table.fill((0..count).map(scattered), |_| ()).unwrap();
+    loop {
+        let before = resident_bytes();
+        table.fill((count..count + 100).map(scattered), |_| ()).unwrap();
+        count += 100;
+        if resident_bytes() > before + (1 << 20) {
+            return (table, count);
+        }
+    }
+}
+
+fn scattered(n: Id) -> Id {
+    (n + 1) << 32
+}
+
+/// A map is at least 44% full, so an id takes at most 37 bytes, and a byte more for its empty value.
+fn reading_ends_a_move(read: impl Fn(&Table<()>)) {
+    let before = resident_bytes();
+    let (table, count) = stopped_in_mid_move();
+    read(&table);
+    let per_id = resident_bytes().saturating_sub(before) / count as usize;
+    assert!(table.get(scattered(count - 1)).is_some());
+    assert!((30..45).contains(&per_id), "{per_id} bytes for each of {count} ids");
+}
+
 #[test]
 fn memory_follows_the_values_and_goes_back_with_their_table() {
     assert_eq!(bytes_per_value::<Recycled>(), 0);
@@ -38,4 +66,7 @@ fn memory_follows_the_values_and_goes_back_with_their_table() {
     drop(large);
     let left = resident_bytes().saturating_sub(before);
     assert!(left < 2 << 20, "{left} bytes are left");
+
+    reading_ends_a_move(|table| (0..2000).for_each(|_| assert!(table.get(scattered(0)).is_some())));
+    reading_ends_a_move(|table| table.for_each(|_, ()| ()));
 }
