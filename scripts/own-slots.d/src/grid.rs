@@ -38,9 +38,18 @@ pub struct Cell {
     pub seed: u64,
 }
 
+/// Four lookups a turn. With one, the loop's own jump and where it falls in a cache line would decide the
+/// time of every table.
 #[inline(never)]
 fn store_in_each<T: Counters>(tables: &[&T], mark: u64) {
-    tables.iter().for_each(|table| table.own().store(mark, Relaxed));
+    let (turns, rest) = tables.as_chunks();
+    for [first, second, third, fourth] in turns {
+        first.own().store(mark, Relaxed);
+        second.own().store(mark, Relaxed);
+        third.own().store(mark, Relaxed);
+        fourth.own().store(mark, Relaxed);
+    }
+    rest.iter().for_each(|table| table.own().store(mark, Relaxed));
 }
 
 #[inline(never)]
@@ -70,7 +79,8 @@ fn with_pass<T: Counters, R>(cell: Cell, then: impl FnOnce(&mut dyn FnMut() -> f
         }
         let [_, before, start] = [(); 3].map(|()| Instant::now());
         store(black_box(&order), mark);
-        (start.elapsed().as_nanos() as f64 - (start - before).as_nanos() as f64) / order.len() as f64
+        (start.elapsed().as_nanos() as f64 - (start - before).as_nanos() as f64)
+            / order.len() as f64
     });
     assert!(tables.iter().all(|table| table.total() == mark), "a store was lost");
     result
@@ -81,7 +91,9 @@ pub extern "C" fn time_cell(cell: Cell) -> Times {
     let results = with_pass::<Peer, _>(cell, |peer| {
         with_pass::<Local, _>(cell, |local| {
             with_pass::<Adaptive, _>(cell, |adaptive| {
-                with_pass::<AtomicU64, _>(cell, |floor| interleave(ROUNDS, &mut [peer, local, adaptive, floor]))
+                with_pass::<AtomicU64, _>(cell, |floor| {
+                    interleave(ROUNDS, &mut [peer, local, adaptive, floor])
+                })
             })
         })
     });

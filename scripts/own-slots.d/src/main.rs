@@ -24,18 +24,37 @@ fn print_grid(library: &str, seed: u64, sizes: &[usize]) {
     let loaded = *unsafe { library.get::<TimeCell>("time_cell") }.expect("it has the function");
     for called in [false, true] {
         println!("\nLookups {}, in ns:", if called { "in a function each" } else { "in a loop" });
-        println!("| in | tables | cache | thread_local | local | ratio | adaptive | ratio | floor |");
+        println!(
+            "| in | tables | cache | thread_local | local | ratio | adaptive | ratio | floor |"
+        );
         let mut ratios = Vec::new();
-        for (place, time_cell) in [("executable", grid::time_cell as TimeCell), ("library", loaded)] {
-            for (cold, &tables) in [false, true].into_iter().flat_map(|cold| sizes.iter().map(move |n| (cold, n))) {
-                let Times { peer, local, adaptive, floor } = time_cell(Cell { tables, cold, called, seed });
-                let (cache, ours) = (if cold { "cold" } else { "hot" }, [peer / local, peer / adaptive, peer / floor]);
-                println!("| {place} | {tables} | {cache} | {peer:.2} | {local:.2} | {:.2} | {adaptive:.2} | {:.2} | {floor:.2} |", ours[0], ours[1]);
+        for (place, time_cell) in [("executable", grid::time_cell as TimeCell), ("library", loaded)]
+        {
+            for (cold, &tables) in
+                [false, true].into_iter().flat_map(|cold| sizes.iter().map(move |n| (cold, n)))
+            {
+                let Times { peer, local, adaptive, floor } =
+                    time_cell(Cell { tables, cold, called, seed });
+                let (cache, ours) = (
+                    if cold { "cold" } else { "hot" },
+                    [peer / local, peer / adaptive, peer / floor],
+                );
+                println!(
+                    "| {place} | {tables} | {cache} | {peer:.2} | {local:.2} | {:.2} | {adaptive:.2} | {:.2} | {floor:.2} |",
+                    ours[0], ours[1]
+                );
                 ratios.push(ours);
             }
         }
-        let mean = |of: usize| (ratios.iter().map(|ours| ours[of].ln()).sum::<f64>() / ratios.len() as f64).exp();
-        println!("Geometric means: local {:.2}, adaptive {:.2}, floor {:.2}", mean(0), mean(1), mean(2));
+        let mean = |of: usize| {
+            (ratios.iter().map(|ours| ours[of].ln()).sum::<f64>() / ratios.len() as f64).exp()
+        };
+        println!(
+            "Geometric means: local {:.2}, adaptive {:.2}, floor {:.2}",
+            mean(0),
+            mean(1),
+            mean(2)
+        );
     }
 }
 
@@ -99,7 +118,8 @@ fn print_lives() {
 
 fn resident_kib() -> String {
     let status = std::fs::read_to_string("/proc/self/status").expect("this is Linux");
-    let line = status.lines().find(|line| line.starts_with("RssAnon:")).expect("the kernel reports it");
+    let line =
+        status.lines().find(|line| line.starts_with("RssAnon:")).expect("the kernel reports it");
     line.split_whitespace().nth(1).expect("it has a number").into()
 }
 
@@ -116,14 +136,18 @@ fn main() {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let number = |text: &str| text.parse::<u64>().expect("a whole number");
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["grid", library, seed, ref sizes @ ..] => {
-            print_grid(library, number(seed), &Vec::from_iter(sizes.iter().map(|size| number(size) as usize)))
-        }
+        ["grid", library, seed, ref sizes @ ..] => print_grid(
+            library,
+            number(seed),
+            &Vec::from_iter(sizes.iter().map(|size| number(size) as usize)),
+        ),
         ["lives"] => print_lives(),
         ["memory", name @ "thread_local", threads] => print_memory::<Peer>(name, number(threads)),
         ["memory", name @ "local", threads] => print_memory::<Local>(name, number(threads)),
         ["memory", name @ "recycled", threads] => print_memory::<Adaptive>(name, number(threads)),
-        ["memory", name @ "unique", threads] => print_memory::<Adaptive<tidstore::Unique>>(name, number(threads)),
+        ["memory", name @ "unique", threads] => {
+            print_memory::<Adaptive<tidstore::Unique>>(name, number(threads))
+        }
         _ => panic!("run this through scripts/own-slots"),
     }
 }
