@@ -21,8 +21,9 @@ namespace tidstore {
 namespace detail {
 
 struct handle {
-    std::int32_t distance; // from the thread pointer to where a thread keeps the base of its area
-    std::uint32_t offset;  // from that base to the thread's slot
+    // Two numbers that the fast path gets with one load. The high half is the distance from the thread
+    // pointer to where a thread keeps the base of its area. The low half is from that base to its slot.
+    std::int64_t route;
     void *values;
 };
 
@@ -49,7 +50,8 @@ inline unsigned char *ready_slot(const handle &table) noexcept {
 #else
     __asm__("mrs %0, tpidr_el0" : "=r"(thread_pointer));
 #endif
-    unsigned char *slot = *reinterpret_cast<unsigned char **>(thread_pointer + table.distance) + table.offset;
+    unsigned char *base = *reinterpret_cast<unsigned char **>(thread_pointer + (table.route >> 32));
+    unsigned char *slot = base + static_cast<std::uint32_t>(table.route);
     if (!slot) __builtin_unreachable();
     return *slot & 1 ? slot : nullptr;
 #else

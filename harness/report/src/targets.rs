@@ -57,6 +57,8 @@ enum Bound {
     Share(f64),
     /// The most that our figure less theirs may be.
     Extra(f64),
+    /// The most that our figure over theirs may be, once the floor's is taken from both.
+    ShareAboveFloor(f64),
 }
 
 impl Goal {
@@ -106,6 +108,12 @@ fn points<'a>(targets: &Targets, goal: &Goal, groups: &[Group<'a>]) -> Vec<Point
             Bound::Lead(_) => compare::ratio([(rival, ours)], metric)?,
             Bound::Share(_) => compare::ratio([(ours, rival)], metric)?,
             Bound::Extra(_) => Metric::exact(ours.value(metric)? - rival.value(metric)?),
+            Bound::ShareAboveFloor(_) => {
+                let above =
+                    |cell: &Cell| Some(cell.value(metric)? - group.floor_for(cell)?.value(metric)?);
+                // A rival that is at the floor leaves nothing to compare with.
+                Metric::exact(above(ours)?.max(0.0) / above(rival).filter(|&gap| gap > 0.0)?)
+            }
         };
         Some(Point { ours, rival, figure: Some(figure) })
     });
@@ -115,7 +123,7 @@ fn points<'a>(targets: &Targets, goal: &Goal, groups: &[Group<'a>]) -> Vec<Point
 fn row(goal: &Goal, points: &[Point]) -> Row {
     let (bound, sign) = match goal.bound {
         Bound::Lead(bound) => (bound, -1.0),
-        Bound::Share(bound) | Bound::Extra(bound) => (bound, 1.0),
+        Bound::Share(bound) | Bound::Extra(bound) | Bound::ShareAboveFloor(bound) => (bound, 1.0),
     };
     let excess =
         |point: &Point| point.figure.as_ref().map_or(f64::INFINITY, |f| sign * (f.value - bound));

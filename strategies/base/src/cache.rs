@@ -83,7 +83,7 @@ impl Cache {
     #[cold]
     fn take_offset(&self) {
         // With an offset that the fast path cannot reach, the cache stays empty.
-        if let Ok(Some(lease)) = self.lease.take(Purpose::Cache) {
+        if let Ok(Some(lease)) = self.lease.take(Purpose::Cache, |_| None) {
             if lease.offset < NEAR {
                 self.ticket.store(after(lease.last_ticket.load(Relaxed)), Relaxed);
             }

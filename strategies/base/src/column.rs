@@ -153,9 +153,17 @@ impl Column {
         Ok(slot)
     }
 
+    #[inline]
     fn take_lease(&self, shape: Shape) -> Result<&Lease, OutOfMemory> {
         let purpose = Purpose::Column { slot_bytes: shape.slot_bytes(), value: shape.0 };
-        if let Some(lease) = self.lease.take(purpose)?.filter(|lease| lease.offset < NEAR) {
+        let own_slot = |offset| {
+            // SAFETY: the offset is ours.
+            thread::find(offset)
+                .filter(|_| shape.is_inline())
+                .map(|address| unsafe { Slot::at(address) })
+        };
+        if let Some(lease) = self.lease.take(purpose, own_slot)?.filter(|lease| lease.offset < NEAR)
+        {
             self.near.store(lease.offset + shape.contents_offset(), Release);
         }
         Ok(self.lease.get().expect("we or a rival took one"))

@@ -3,7 +3,7 @@
 use crate::area::{CHUNK, END, NEAR};
 use crate::error::OutOfMemory;
 use crate::recycler::{Item, Recycler, SHELVES};
-use crate::slot::SlotList;
+use crate::slot::{Slot, SlotList};
 use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr;
@@ -89,15 +89,26 @@ impl LazyLease {
     }
 
     /// Takes a lease. Returns `None` if another thread, or a signal handler, took one first.
+    ///
+    /// `own_slot` may give the calling thread's slot at the lease's offset. That is then listed before
+    /// anyone can see the lease, which saves a short-lived table two atomic operations.
     #[inline]
-    pub(crate) fn take(&self, purpose: Purpose) -> Result<Option<&Lease>, OutOfMemory> {
+    pub(crate) fn take(
+        &self,
+        purpose: Purpose,
+        own_slot: impl FnOnce(usize) -> Option<Slot>,
+    ) -> Result<Option<&Lease>, OutOfMemory> {
         let ours = take(purpose)?;
+        if let Some(slot) = own_slot(ours.offset) {
+            ours.slots.start_with(slot);
+        }
         let address = (ours as *const Item<Lease>).cast_mut();
         crate::sanitizer::release(address);
         if self.0.compare_exchange(ptr::null_mut(), address, AcqRel, Acquire).is_ok() {
             return Ok(Some(ours));
         }
-        // SAFETY: we took it just now, and nobody has seen it.
+        ours.slots.take().for_each(Slot::unlist);
+        // SAFETY: we took it just now, nobody has seen it, and its slots are zeros again.
         unsafe { ours.give_back() };
         Ok(None)
     }

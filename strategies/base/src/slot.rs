@@ -69,6 +69,10 @@ impl Slot {
         !self.word().load(Relaxed).is_null()
     }
 
+    pub(crate) fn unlist(self) {
+        self.word().store(ptr::null_mut(), Relaxed);
+    }
+
     /// What it holds. Acquire pairs with [`Slot::set`], so whoever finds a value sees all of it.
     #[inline]
     pub fn state(self) -> State {
@@ -122,6 +126,13 @@ impl SlotList {
                 Some(slot.address())
             });
         }
+    }
+
+    /// [`SlotList::add`] for an empty list that nobody else can reach yet.
+    #[inline]
+    pub(crate) fn start_with(&self, slot: Slot) {
+        slot.word().store(ptr::null_mut::<u8>().wrapping_add(LISTED), Relaxed);
+        self.0.store(slot.address(), Relaxed);
     }
 
     #[inline]

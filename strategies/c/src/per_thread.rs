@@ -65,8 +65,8 @@ impl ExitHook for Values {
 /// `tidstore::detail::handle`.
 #[repr(C)]
 struct Handle {
-    distance: BaseDistance,
-    offset: u32,
+    /// The `BaseDistance` in the high half, and the slots' offset in the low half.
+    route: i64,
     /// Null if there was no memory.
     values: *const Values,
 }
@@ -80,15 +80,17 @@ extern "C" fn tidstore_per_thread_create(
 ) -> Handle {
     let shape =
         Shape::of(Layout::from_size_align(size, align).expect("it is the layout of a C++ type"));
-    let distance = BaseDistance::measure();
     let Ok((column, offset)) = Column::with_offset(shape) else {
-        return Handle { distance, offset: 0, values: ptr::null() };
+        return Handle { route: 0, values: ptr::null() };
     };
     let lock = ReentrantLock::default();
     let values =
         Arc::new_cyclic(|this| Values { column, shape, retire, context, this: this.clone(), lock });
     let offset = u32::try_from(offset).expect("the fast path's offsets are small");
-    Handle { distance, offset, values: Arc::into_raw(values) }
+    Handle {
+        route: i64::from(BaseDistance::measure().0) << 32 | i64::from(offset),
+        values: Arc::into_raw(values),
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -10,8 +10,7 @@ use tidstore_base::thread;
 
 /// How far from its thread pointer every thread keeps the base of its area.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub(crate) struct BaseDistance(i32);
+pub(crate) struct BaseDistance(pub(crate) i32);
 
 impl BaseDistance {
     pub(crate) fn measure() -> Self {

@@ -19,7 +19,7 @@ fn a_row_gives_its_worst_cell_and_its_geometric_mean() {
     let cells = [
         exact("fixed", Bundled, "dense", 0.1),
         exact("mine", Plugin, "dense", 0.1),
-        exact("segmented", Bundled, "dense", 1.0),
+        exact("adaptive", Bundled, "dense", 1.0),
         exact("boxcar", Peer, "dense", 6.0),
         exact("adaptive", Bundled, "two-ended", 2.0),
         exact("scc", Peer, "two-ended", 9.0),
@@ -33,7 +33,7 @@ fn a_row_gives_its_worst_cell_and_its_geometric_mean() {
 #[test]
 fn an_interval_that_holds_the_target_is_called_noise() {
     let result = |peer| {
-        row([lookup("segmented", Bundled, 1.0), lookup("boxcar", Peer, peer)], "two-ended | 2×")
+        row([lookup("adaptive", Bundled, 1.0), lookup("boxcar", Peer, peer)], "two-ended | 2×")
     };
     assert!(result(3.0).ends_with("| met |"));
     assert!(result(2.0).ends_with(", within noise |"));
@@ -47,20 +47,38 @@ fn instructions_are_counted_over_the_floor() {
         with(timed(key(name, "own", "dense", 1, 1), origin, 1.0), INSTRUCTIONS, count)
     };
     let result =
-        |count| row([own("floor", Floor, 5.0), own("adaptive", Bundled, count)], "instructions");
+        |count| row([own("floor", Floor, 5.0), own("local", Bundled, count)], "instructions");
     assert_has(&result(13.0), "| 8 |");
     assert!(result(13.0).ends_with("| met |") && result(14.0).ends_with("| missed |"));
+}
+
+#[test]
+fn the_floor_is_taken_from_both_sides_where_a_target_says_so() {
+    let scan = |name, origin, ns| {
+        with(Cell::new(key(name, "scan", "dense", 1, 4096), origin, Status::Ok), "ns_per_op", ns)
+    };
+    let result = |ours, peer| {
+        let cells = [
+            scan("floor", Floor, 4.0),
+            scan("adaptive", Bundled, ours),
+            scan("boxcar", Peer, peer),
+        ];
+        row(cells, "scan, dense")
+    };
+    assert_has(&result(4.5, 6.0), "| 0.25× |");
+    assert!(result(5.0, 6.0).ends_with("| met |") && result(5.1, 6.0).ends_with("| missed |"));
+    assert!(result(5.0, 4.0).ends_with("| not measured |"));
 }
 
 #[test]
 fn memory_is_judged_against_maps_alone() {
     let sized = |name, origin, bytes| with(exact(name, origin, "kernel", 1.0), BYTES, bytes);
     let cells = [
-        sized("sharded", Bundled, 50.0),
+        sized("adaptive", Bundled, 50.0),
         sized("scc", Peer, 100.0),
         sized("rwlock-vec", Peer, 10.0),
     ];
-    assert_has(&row(cells, "4096 kernel ids"), "| 0.50× | sharded | scc |");
+    assert_has(&row(cells, "4096 kernel ids"), "| 0.50× | adaptive | scc |");
 }
 
 #[test]
@@ -85,7 +103,7 @@ fn giving_up_misses_a_target() {
 fn rows_without_cells_say_so() {
     assert_eq!(
         report([samples::check()]).targets(&crate::our_targets()).matches("not measured").count(),
-        14
+        15
     );
     let table = report([samples::full()]).targets(&crate::our_targets());
     assert_eq!(table.matches("not measured").count(), 1);
