@@ -4,15 +4,17 @@ use crate::generation::{Generation, Pinned};
 use std::ptr;
 use tidstore::const_unless_loom;
 use tidstore::raw::sync::AtomicPtr;
-use tidstore::raw::sync::Ordering::{Acquire, Release};
+use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release};
 use tidstore::raw::{Lazy, Window};
+
+/// A bit that no generation's address has.
+const BUSY: usize = 1;
 
 pub(crate) struct Chain {
     /// The current generation's array, if it starts at id 0. Keeping it here saves lookups a load.
     pub(crate) array: Window,
-    /// The current generation, or null while the mover has work left.
-    at_rest: AtomicPtr<Generation>,
-    /// Null stands for the first generation.
+    /// The current generation, with the bit [`BUSY`] set while the mover has work left. Null stands for
+    /// the first generation.
     current: AtomicPtr<Generation>,
     /// Owns the chain. Readers are not tracked, so no generation is freed before the table.
     pub(crate) first: Lazy<Generation>,
@@ -21,23 +23,31 @@ pub(crate) struct Chain {
 impl Chain {
     const_unless_loom! {
         pub(crate) fn new() -> Self {
-            Self { array: Window::new(), at_rest: AtomicPtr::new(ptr::null_mut()), current: AtomicPtr::new(ptr::null_mut()), first: Lazy::new() }
+            Self { array: Window::new(), current: AtomicPtr::new(ptr::without_provenance_mut(BUSY)), first: Lazy::new() }
         }
     }
 
     /// The current generation, unless the mover has work left.
     #[inline(always)]
     pub(crate) fn at_rest(&self) -> Option<&Generation> {
-        // SAFETY: it is null or in the chain. Acquire pairs with the mover's release, so all that
-        // was copied into the generation is visible.
-        unsafe { self.at_rest.load(Acquire).as_ref() }
+        // Acquire pairs with the mover's release, so all that was copied into the generation is visible.
+        let word = self.current.load(Acquire);
+        // SAFETY: without the bit, it is in the chain.
+        (word.addr() & BUSY == 0).then(|| unsafe { &*word })
+    }
+
+    /// Whether `at_rest` would give `generation`.
+    #[inline(always)]
+    pub(crate) fn is_at_rest_in(&self, generation: &Generation) -> bool {
+        ptr::eq(generation, self.current.load(Acquire))
     }
 
     /// Where the chain starts for every search.
     #[inline]
     pub(crate) fn current(&self) -> Option<&Generation> {
-        // SAFETY: as in `at_rest`.
-        unsafe { self.current.load(Acquire).as_ref() }.or_else(|| self.first.get())
+        let made_current = self.current.load(Acquire).map_addr(|word| word & !BUSY);
+        // SAFETY: it is null or in the chain.
+        unsafe { made_current.as_ref() }.or_else(|| self.first.get())
     }
 
     /// Keeps the current generation, and so all later ones, from being discarded.
@@ -67,38 +77,25 @@ impl Chain {
         }
     }
 
-    /// Says whether the mover has work left, which sends every map lookup by the slow path to help.
+    /// Makes `generation` current, if it is not already. While `is_busy`, every lookup in a map takes
+    /// the slow path, where it helps the mover.
     ///
-    /// # Safety
-    ///
-    /// The caller is the mover.
-    pub(crate) unsafe fn set_at_rest(&self, at_rest: bool) {
-        let current = self.current().filter(|_| at_rest);
-        if let Some(current) = current {
-            // SAFETY: the caller is the mover. This matters for the first generation, which has had no move.
-            unsafe { self.show_array(current) };
-        }
-        self.at_rest.store(current.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
-    }
-
-    /// # Safety
-    ///
-    /// The caller is the mover, the chain is not at rest, and `successor` follows the current generation.
-    pub(crate) unsafe fn make_current(&self, successor: &Generation) {
-        // SAFETY: the caller is the mover.
-        unsafe { self.show_array(successor) };
-        self.current.store(ptr::from_ref(successor).cast_mut(), Release);
-    }
-
     /// # Safety
     ///
     /// The caller is the mover, and `generation` is the current one or its successor.
-    unsafe fn show_array(&self, generation: &Generation) {
+    pub(crate) unsafe fn set_current(&self, generation: &Generation, is_busy: bool) {
+        let word = ptr::from_ref(generation)
+            .cast_mut()
+            .map_addr(|word| word | if is_busy { BUSY } else { 0 });
+        if self.current.load(Relaxed) == word {
+            return;
+        }
         if generation.array_ids().start == 0 && generation.array().len() > self.array.slots().len()
         {
-            // SAFETY: it is longer than the last, and the chain keeps them all.
+            // SAFETY: it is longer than the last, the chain keeps them all, and there is one mover.
             unsafe { self.array.show(generation.array()) };
         }
+        self.current.store(word, Release);
     }
 }
 

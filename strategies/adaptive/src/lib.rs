@@ -19,7 +19,6 @@ mod visit;
 use chain::Chain;
 use generation::{Generation, Growth};
 use mover::{Mover, Turn};
-use std::ptr;
 use tidstore::raw::sync::yield_now;
 use tidstore::raw::{State, Value};
 use tidstore::{Id, Ids, Refusal, Strategy, Unique, const_unless_loom};
@@ -67,7 +66,7 @@ impl Adaptive {
         let current = self.chain.at_rest()?;
         let value = current.likely_value(id)?;
         // As in `Chain::settled`, the answer counts only if the generation is still current.
-        ptr::eq(current, self.chain.at_rest()?).then_some(value)
+        self.chain.is_at_rest_in(current).then_some(value)
     }
 
     #[cold]

@@ -2,8 +2,8 @@
 
 use crate::chain::Chain;
 use crate::generation::{Generation, Growth};
-use std::ptr;
 use std::sync::atomic::{AtomicBool, compiler_fence};
+use std::{mem, ptr};
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use tidstore::raw::sync::{AtomicPtr, AtomicU32, UNDER_LOOM};
 use tidstore::raw::{Slot, State, Value, forks};
@@ -88,38 +88,32 @@ impl Turn<'_> {
     /// Does one batch of the work that growth has left, and returns whether more is to be done now. If
     /// the batch fails for want of memory, the work waits for the next creation.
     pub(crate) fn advance(&self, growth: Growth) -> bool {
-        let Some(old) = self.chain.current() else { return false };
-        let outcome = match old.next.get() {
-            _ if self.mover.discarding.load(Relaxed) => {
-                self.discard_retired();
-                Ok(())
-            }
-            Some(new) => self.move_on(old, new, growth),
-            None => Ok(()),
-        };
-        let is_moving = self.chain.current().is_some_and(|current| current.next.get().is_some());
-        let has_more = outcome.is_ok() && (is_moving || self.mover.discarding.load(Relaxed));
-        self.set_at_rest(!has_more);
+        let Some(mut current) = self.chain.current() else { return false };
+        let is_discarding = || self.mover.discarding.load(Relaxed);
+        match current.next.get() {
+            _ if is_discarding() => self.discard_retired(),
+            Some(new) if new.bring_in(PAGE_BATCH) => match move_batch(current, new, growth) {
+                Ok(true) => {
+                    self.set_current(new, false);
+                    mem::replace(&mut current, new).retire();
+                    self.discard_retired();
+                }
+                Ok(false) => {}
+                Err(_) => {
+                    self.set_current(current, false);
+                    return false;
+                }
+            },
+            _ => {}
+        }
+        let has_more = is_discarding() || current.next.get().is_some();
+        self.set_current(current, has_more);
         has_more
     }
 
-    /// Moves a batch of values. After the last one, `new` becomes current and `old` is retired.
-    fn move_on(&self, old: &Generation, new: &Generation, growth: Growth) -> Result<(), Refusal> {
-        if new.bring_in(PAGE_BATCH) && move_batch(old, new, growth)? {
-            self.set_at_rest(false);
-            // SAFETY: we have the turn, and have just ended the rest.
-            unsafe { self.chain.make_current(new) };
-            old.retire();
-            self.discard_retired();
-        }
-        Ok(())
-    }
-
-    fn set_at_rest(&self, at_rest: bool) {
-        if self.chain.at_rest().is_some() != at_rest {
-            // SAFETY: we have the turn.
-            unsafe { self.chain.set_at_rest(at_rest) };
-        }
+    fn set_current(&self, generation: &Generation, is_busy: bool) {
+        // SAFETY: `advance` passes the current generation or its successor, and we have the turn.
+        unsafe { self.chain.set_current(generation, is_busy) };
     }
 
     /// Discards one batch. What is pinned now is left for the next growth.
