@@ -25,7 +25,10 @@ void *tidstore_create(void);
  * value is left for tidstore_each_own.
  *
  * Calls of the hook overlap neither each other nor tidstore_each_own. So on such a table
- * tidstore_each_own takes a lock, and each thread's first tidstore_own may call malloc. */
+ * tidstore_each_own takes a lock, and each thread's first tidstore_own may call malloc.
+ * tidstore_each_own and tidstore_destroy wait for a running hook, so call them without holding a lock
+ * that the hook takes. A value that a thread stores in the last steps of its exit may miss the hook, and
+ * is then left for tidstore_each_own. */
 void *tidstore_create_with_exit_hook(tidbench_visit hook, void *context);
 
 /* Threads that used the table may still be running, or exiting. The hook is not called after this. */
@@ -57,6 +60,10 @@ void **tidstore_own(void *table);
 /* Visits the own slots that are not NULL, those of exited threads too. To visit while threads run,
  * have them store to their slots with release order. */
 void tidstore_each_own(void *table, tidbench_visit visit, void *context);
+
+/* Calls `work` while the exit hook runs on no other thread. So `work` may read what the hook writes, and
+ * that plus a tidstore_each_own inside it counts every thread once. */
+void tidstore_without_exits(void *table, void (*work)(void *context), void *context);
 
 #ifdef __cplusplus
 }

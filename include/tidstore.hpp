@@ -1,10 +1,18 @@
 // tidstore::per_thread<T>: one T for each running thread, with a visit over all. It needs C++11.
 //
 //     long exited = 0;
-//     tidstore::per_thread<std::atomic<long>> calls([&](std::atomic<long> &mine) { exited += mine; });
+//     tidstore::per_thread<std::atomic<long>> calls([](std::atomic<long> &mine) { exited += mine; });
 //
-//     calls.local()++;                                                   // on any thread
-//     calls.for_each([&](std::atomic<long> &each) { running += each; }); // on any thread
+//     void count_call() { calls.local()++; }
+//
+//     long total() {
+//         long sum = 0;
+//         calls.without_exits([&] {
+//             sum = exited;
+//             calls.for_each([&](std::atomic<long> &each) { sum += each; });
+//         });
+//         return sum;
+//     }
 #ifndef TIDSTORE_HPP
 #define TIDSTORE_HPP
 
@@ -35,6 +43,7 @@ void tidstore_per_thread_destroy(void *values);
 void *tidstore_per_thread_begin(void *values, bool *is_new);
 void tidstore_per_thread_finish(void *values, bool is_built);
 void tidstore_per_thread_each(void *values, bool (*visit)(void *context, void *value), void *context);
+void tidstore_per_thread_hold(void *values, bool (*work)(void *context, void *unused), void *context);
 }
 
 // A slot starts with a word whose lowest bit says that the value is there. The value follows if it fits
@@ -67,14 +76,41 @@ inline unsigned char *ready_slot(const handle &table) noexcept {
 #endif
 }
 
+// Has `library` call `function`. An exception cannot pass through the library, so it is carried round it.
+template <class Library, class Function> void call_back(Library library, const handle &table, Function function) {
+    struct call {
+        Function &function;
+        std::exception_ptr error;
+    } state{function, nullptr};
+    library(table.values, [](void *context, void *value) -> bool {
+        call &current = *static_cast<call *>(context);
+#ifdef __cpp_exceptions
+        try {
+            current.function(value);
+        } catch (...) {
+            current.error = std::current_exception();
+        }
+#else
+        current.function(value);
+#endif
+        return !current.error;
+    }, &state);
+    if (state.error) std::rethrow_exception(state.error);
+}
+
 } // namespace detail
 
 // A thread's value is built by its first call of local(), and destroyed when it exits, after its
 // thread_local destructors. So memory is bounded by the threads alive. No two threads' values share a
 // cache line.
 //
-// The exit hook, the destructors of values and for_each exclude each other within one table, by a lock
-// that its holder may take again. local() takes no lock, but a thread's first call may call malloc.
+// The hook, T's destructor, for_each, without_exits and the table's destructor all run under one lock,
+// which its holder may take again. So call the last three without holding a lock that the first two take,
+// and do not let any of them wait for the exit of a thread that has used the table.
+//
+// A thread's first call of local() may call malloc. As with a thread_local, a call from inside T's
+// constructor or destructor gives the unfinished value. If a thread makes a value in the last steps of
+// its exit, the value stays until a later thread passes it to the hook and destroys it.
 template <class T> class per_thread {
 public:
     using exit_hook = std::function<void(T &)>;
@@ -111,26 +147,14 @@ public:
     // Calls `each` with the T& of every thread that has not exited, in no set order. Those threads go on
     // running, so what `each` reads while they write it must be atomic. They wait for it only to exit.
     template <class Each> void for_each(Each &&each) {
-        struct visit {
-            Each &each;
-            std::exception_ptr error;
-        } state{each, nullptr};
-        // An exception cannot pass through the library, so it is carried round it.
-        auto one = [](void *context, void *value) -> bool {
-            visit &current = *static_cast<visit *>(context);
-#ifdef __cpp_exceptions
-            try {
-                current.each(*static_cast<T *>(value));
-            } catch (...) {
-                current.error = std::current_exception();
-            }
-#else
-            current.each(*static_cast<T *>(value));
-#endif
-            return !current.error;
-        };
-        detail::tidstore_per_thread_each(table_.values, one, &state);
-        if (state.error) std::rethrow_exception(state.error);
+        auto on_value = [&](void *value) { each(*static_cast<T *>(value)); };
+        detail::call_back(detail::tidstore_per_thread_each, table_, on_value);
+    }
+
+    // Runs `work` while no thread runs the hook or destroys its value. So `work` may read what the hook
+    // writes, and that plus a for_each inside it counts every thread once.
+    template <class Work> void without_exits(Work &&work) {
+        detail::call_back(detail::tidstore_per_thread_hold, table_, [&](void *) { work(); });
     }
 
 private:

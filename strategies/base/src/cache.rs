@@ -68,7 +68,7 @@ impl Cache {
             self.take_offset();
         }
         let ticket = self.ticket.load(Relaxed);
-        if ticket == NO_TICKET || thread::has_exited() {
+        if ticket == NO_TICKET {
             return;
         }
         if let Ok(address) = thread::find_or_map_cached(ticket % VERSION) {

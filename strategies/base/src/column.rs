@@ -145,6 +145,11 @@ impl Column {
                 if !shape.is_inline() {
                     let value = std::ptr::NonNull::new(alloc::alloc(shape.allocation()?))
                         .ok_or(OutOfMemory)?;
+                    if slot.is_listed() {
+                        // The global allocator used this column, and so gave the slot its memory.
+                        alloc::dealloc(value.as_ptr(), shape.allocation()?);
+                        return Ok(slot);
+                    }
                     slot.address().add(HEADER).cast::<*mut u8>().write(value.as_ptr());
                 }
                 lease.slots.add(slot);
@@ -198,7 +203,8 @@ impl Drop for Column {
                 if let (false, Ok(layout)) = (shape.is_inline(), shape.allocation()) {
                     alloc::dealloc(shape.value(slot), layout);
                 }
-                slot.address().write_bytes(0, slot_bytes);
+                slot.address().add(HEADER).write_bytes(0, slot_bytes - HEADER);
+                slot.unlist();
             }
             self.lease.give_back();
         }

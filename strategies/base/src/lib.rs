@@ -11,6 +11,7 @@ mod cache;
 #[cfg(not(all(loom, test)))]
 mod column;
 mod error;
+mod hooks;
 mod lane;
 #[cfg(not(all(loom, test)))]
 mod lease;

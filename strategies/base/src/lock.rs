@@ -19,17 +19,24 @@ fn this_thread() -> usize {
 
 /// A lock that its holder may take again, as a hook or a visitor may use its own table. The standard
 /// library's is not stable yet.
-#[derive(Default)]
 pub struct ReentrantLock {
     mutex: Mutex<()>,
     /// Relaxed throughout: a thread only asks whether this is itself, which no other thread can store.
     holder: AtomicUsize,
+    /// A process may have several copies of this crate, and all must know a thread by one number.
+    this_thread: fn() -> usize,
+}
+
+impl Default for ReentrantLock {
+    fn default() -> Self {
+        Self { mutex: Mutex::new(()), holder: AtomicUsize::new(NOBODY), this_thread }
+    }
 }
 
 impl ReentrantLock {
     /// Whether the calling thread is inside [`ReentrantLock::hold`].
     pub fn is_held_by_caller(&self) -> bool {
-        self.holder.load(Relaxed) == this_thread()
+        self.holder.load(Relaxed) == (self.this_thread)()
     }
 
     /// Runs `work` while no other thread holds the lock.
@@ -48,7 +55,7 @@ impl ReentrantLock {
         }
         let _locked = self.mutex.lock().unwrap_or_else(PoisonError::into_inner);
         sanitizer::acquire(self);
-        self.holder.store(this_thread(), Relaxed);
+        self.holder.store((self.this_thread)(), Relaxed);
         let _leave = Leave(self);
         work()
     }

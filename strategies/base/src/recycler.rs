@@ -3,7 +3,7 @@
 use crate::error::OutOfMemory;
 use crate::lane::{Entered, Lane, Link, Stock};
 use crate::system::pool;
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::mem::size_of;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
@@ -23,7 +23,8 @@ unsafe impl<T: Send> Send for Shelves<T> {}
 pub(crate) struct Item<T: Send + 'static> {
     link: UnsafeCell<Link>,
     home: &'static Recycler<T>,
-    shelf: usize,
+    /// Where it goes when it is given back.
+    shelf: Cell<usize>,
     value: T,
 }
 
@@ -39,7 +40,7 @@ impl<T: Send> Stock for Shelves<T> {
         let item = item.cast::<Item<T>>().as_ptr();
         // SAFETY: `add` made the item, and it is ours.
         unsafe {
-            let top = &mut self.0[(*item).shelf];
+            let top = &mut self.0[(*item).shelf.get()];
             (*item).link.get().write(top.cast());
             *top = item;
         }
@@ -50,19 +51,39 @@ impl<T: Send> Entered<Shelves<T>> {
     /// Takes an item off `shelf`. It is the caller's until [`Item::give_back`].
     #[inline]
     pub(crate) fn take(&mut self, shelf: usize) -> Option<&'static Item<T>> {
-        let top = &mut (**self).0[shelf];
-        // SAFETY: items are never freed, and the link of one that is on our shelf is ours to read.
+        self.take_if(shelf, |_| true)
+    }
+
+    /// The same for the first item on `shelf` that is `wanted`.
+    #[inline]
+    pub(crate) fn take_if(
+        &mut self,
+        shelf: usize,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Option<&'static Item<T>> {
+        let mut link: *mut *mut Item<T> = &mut (**self).0[shelf];
+        // SAFETY: items are never freed, and the links of those on our shelves are ours.
         unsafe {
-            let item = top.as_ref()?;
-            *top = item.link.get().read().cast();
-            Some(item)
+            loop {
+                let item = (*link).as_ref()?;
+                if wanted(item) {
+                    *link = item.link.get().read().cast();
+                    return Some(item);
+                }
+                link = item.link.get().cast();
+            }
         }
     }
 
     /// Puts a new item on `shelf`.
     pub(crate) fn add(&mut self, shelf: usize, value: T) -> Result<(), OutOfMemory> {
         let place = pool::allocate(size_of::<Item<T>>())?;
-        let item = Item { link: UnsafeCell::new(ptr::null_mut()), home: self.lane(), shelf, value };
+        let item = Item {
+            link: UnsafeCell::new(ptr::null_mut()),
+            home: self.lane(),
+            shelf: shelf.into(),
+            value,
+        };
         // SAFETY: the pool aligns a block to its size, so the place fits an item, which is then ours.
         unsafe {
             place.cast::<Item<T>>().as_ptr().write(item);
@@ -73,6 +94,11 @@ impl<T: Send> Entered<Shelves<T>> {
 }
 
 impl<T: Send> Item<T> {
+    /// Chooses the shelf that an item which the caller has taken will go back to.
+    pub(crate) fn reshelve(&self, shelf: usize) {
+        self.shelf.set(shelf);
+    }
+
     /// # Safety
     ///
     /// The caller took this item, and does not use it again.

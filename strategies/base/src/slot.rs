@@ -69,6 +69,14 @@ impl Slot {
         !self.word().load(Relaxed).is_null()
     }
 
+    /// Makes the fast path miss, whichever column has the slot by now. A `Ready` slot becomes `Left`.
+    pub(crate) fn withdraw(self) {
+        let without_ready =
+            |word: *mut u8| (word as usize & READY != 0).then(|| word.wrapping_sub(READY));
+        let _ = self.word().fetch_update(Relaxed, Relaxed, without_ready);
+    }
+
+    #[inline]
     pub(crate) fn unlist(self) {
         self.word().store(ptr::null_mut(), Relaxed);
     }

@@ -7,6 +7,20 @@ pub fn forks() -> u32 {
     0
 }
 
+/// A way to learn that a thread has ended. The standard library has none.
+#[derive(Clone, Copy)]
+pub(crate) enum Lifeline {}
+
+impl Lifeline {
+    pub(crate) fn of_this_thread() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn has_ended(self) -> bool {
+        match self {}
+    }
+}
+
 /// Blocks that are a power of two in size.
 pub mod pool {
     use crate::error::OutOfMemory;

@@ -6,22 +6,22 @@
 use crate::area::{self, Area};
 use crate::block::Cursor;
 use crate::error::OutOfMemory;
+use crate::hooks::Hooks;
 use crate::recycler::{Item, Recycler};
-use crate::system::exit;
+use crate::sanitizer;
+use crate::slot::Slot;
+use crate::system::{exit, Lifeline};
 use std::cell::{Cell, UnsafeCell};
 use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{compiler_fence, AtomicBool, AtomicPtr, AtomicUsize};
 use std::sync::Weak;
 
-/// Exit hooks may use tables that have hooks in turn. This many rounds of that are followed.
-const HOOK_ROUNDS: usize = 16;
+pub use crate::hooks::ExitHook;
 
-/// A table that must hear of a thread's exit.
-pub trait ExitHook: Send + Sync {
-    /// Called on the exiting thread, which still has its slots.
-    fn on_exit(&self);
-}
+/// The shelves of records: those that nobody holds, and those that a thread took after its exit.
+const UNUSED: usize = 0;
+const HELD_LATE: usize = 1;
 
 /// An area, and what goes with it from one thread to the next.
 struct Record {
@@ -29,7 +29,17 @@ struct Record {
     area: Area,
     cursors_in_use: AtomicBool,
     cursors: UnsafeCell<[Cursor; 2]>,
-    hooks: Cell<Vec<Weak<dyn ExitHook>>>,
+    hooks: Hooks,
+    /// The thread that took this after its exit, and holds it until it has ended.
+    late_holder: Cell<Option<Lifeline>>,
+}
+
+impl Record {
+    /// Keeps the next holder's fast paths from finding what was meant for the last holder alone.
+    fn disown(&self) {
+        self.hooks.withdraw_slots();
+        self.area.forget_cached();
+    }
 }
 
 static IDLE: Recycler<Record> = Recycler::new();
@@ -74,7 +84,7 @@ pub(crate) fn near_address(base: *mut u8, offset: usize) -> *mut u8 {
 
 #[inline]
 fn held() -> Option<&'static Item<Record>> {
-    // SAFETY: records are never freed, and this one is ours until `hand_on`.
+    // SAFETY: records are never freed, and this one is ours until `on_exit`.
     unsafe { LOCAL.with(|local| local.record.load(Relaxed)).as_ref() }
 }
 
@@ -83,8 +93,7 @@ fn record() -> Result<&'static Item<Record>, OutOfMemory> {
     held().map_or_else(take_record, Ok)
 }
 
-/// Whether the calling thread has handed on its area. One that it takes now may never be handed on, so
-/// callers who can do without an area should.
+/// Whether the calling thread has handed on the area that it ran with.
 #[inline]
 pub fn has_exited() -> bool {
     LOCAL.with(|local| local.has_exited.load(Relaxed))
@@ -93,13 +102,23 @@ pub fn has_exited() -> bool {
 #[cold]
 fn take_record() -> Result<&'static Item<Record>, OutOfMemory> {
     let ours = take_idle_record()?;
-    exit::call_at_exit(hand_on);
+    let late_holder = has_exited().then(Lifeline::of_this_thread).flatten();
+    if late_holder.is_none() {
+        exit::call_at_exit(on_exit);
+    }
     let address = (ours as *const Item<Record>).cast_mut();
     if LOCAL
         .with(|local| local.record.compare_exchange(ptr::null_mut(), address, Relaxed, Relaxed))
         .is_err()
     {
         // SAFETY: a signal handler got the thread a record first, so nobody has used ours.
+        unsafe { ours.give_back() };
+    } else if late_holder.is_some() {
+        // This thread may never get to call `on_exit` again, so the record goes back at once, to a shelf
+        // where it waits for the thread to end.
+        ours.late_holder.set(late_holder);
+        ours.reshelve(HELD_LATE);
+        // SAFETY: nobody takes it from that shelf, or writes to it, while this thread lives.
         unsafe { ours.give_back() };
     }
     record()
@@ -108,7 +127,16 @@ fn take_record() -> Result<&'static Item<Record>, OutOfMemory> {
 fn take_idle_record() -> Result<&'static Item<Record>, OutOfMemory> {
     let mut shelves = IDLE.enter()?;
     loop {
-        if let Some(record) = shelves.take(0) {
+        if let Some(record) = shelves.take(UNUSED) {
+            return Ok(record);
+        }
+        let is_abandoned =
+            |record: &Record| record.late_holder.get().is_some_and(Lifeline::has_ended);
+        if let Some(record) = shelves.take_if(HELD_LATE, is_abandoned) {
+            sanitizer::acquire(record);
+            record.late_holder.set(None);
+            record.reshelve(UNUSED);
+            record.disown();
             return Ok(record);
         }
         let record = Record {
@@ -116,23 +144,19 @@ fn take_idle_record() -> Result<&'static Item<Record>, OutOfMemory> {
             area: Area::default(),
             cursors_in_use: AtomicBool::new(false),
             cursors: UnsafeCell::new([Cursor::NONE, Cursor::NONE]),
-            hooks: Cell::default(),
+            hooks: Hooks::default(),
+            late_holder: Cell::new(None),
         };
-        shelves.add(0, record)?;
+        shelves.add(UNUSED, record)?;
     }
 }
 
 /// Runs the exiting thread's hooks, and leaves its record for a new thread.
-fn hand_on() {
+fn on_exit() {
     let Some(record) = held() else { return };
-    let hooks_ended = (0..HOOK_ROUNDS).any(|_| {
-        let hooks = record.hooks.take();
-        hooks.iter().rev().filter_map(Weak::upgrade).for_each(|hook| hook.on_exit());
-        hooks.is_empty()
-    });
-    if !hooks_ended {
-        // The area still has values that no other thread may find, so it is never used again.
-        return;
+    record.hooks.run();
+    if record.late_holder.get().is_some() {
+        return sanitizer::release(record);
     }
     LOCAL.with(|local| {
         local.has_exited.store(true, Relaxed);
@@ -143,7 +167,7 @@ fn hand_on() {
         local.base.store(area::base::OF_VACANT, Relaxed);
         compiler_fence(SeqCst);
     });
-    record.area.forget_cached();
+    record.disown();
     // SAFETY: this thread can no longer reach it.
     unsafe { record.give_back() };
 }
@@ -194,7 +218,7 @@ pub fn forget_cached() {
 /// a signal handler that interrupted another use of them.
 #[inline]
 pub(crate) fn with_cursor<R>(which: usize, place: impl FnOnce(&mut Cursor) -> R) -> Option<R> {
-    let record = held().or_else(|| if has_exited() { None } else { take_record().ok() })?;
+    let record = record().ok()?;
     if record.cursors_in_use.load(Relaxed) {
         return None;
     }
@@ -208,15 +232,13 @@ pub(crate) fn with_cursor<R>(which: usize, place: impl FnOnce(&mut Cursor) -> R)
 }
 
 /// Has `hook` called once when this thread exits, if it is still alive then. This allocates.
-pub fn call_at_exit(hook: Weak<dyn ExitHook>) -> Result<(), OutOfMemory> {
-    let record = record()?;
-    let mut hooks = record.hooks.take();
-    if hooks.len() == hooks.capacity() {
-        // Dropped tables are weeded out only when the list would grow, which takes constant time a call.
-        hooks.retain(|hook| hook.strong_count() > 0);
-        hooks.reserve(hooks.len());
+///
+/// A thread may ask too late for that, or its hooks may go on asking without end. Then `slot` is made
+/// `Left`, and the hook is called when the area's next holder exits.
+pub fn call_at_exit(hook: Weak<dyn ExitHook>, slot: Option<Slot>) -> Result<(), OutOfMemory> {
+    record()?.hooks.add(hook, slot);
+    if has_exited() {
+        exit::call_at_exit(on_exit);
     }
-    hooks.push(hook);
-    // The global allocator may itself have added hooks meanwhile.
-    record.hooks.replace(hooks).into_iter().try_for_each(call_at_exit)
+    Ok(())
 }

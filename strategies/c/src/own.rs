@@ -7,7 +7,7 @@ use crate::static_tls::BaseDistance;
 use std::alloc::Layout;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 use tidstore::{Id, Table, Uncached};
 use tidstore_adaptive::Adaptive;
@@ -25,12 +25,6 @@ struct OwnSlot {
     /// It comes first, so that the cache gives its address with no addition.
     value: AtomicPtr<c_void>,
     holder: AtomicU64,
-}
-
-impl OwnSlot {
-    fn held_by(holder: Id) -> Self {
-        Self { value: AtomicPtr::default(), holder: holder.into() }
-    }
 }
 
 pub(crate) struct OwnSlots {
@@ -63,40 +57,50 @@ impl OwnSlots {
     /// not hold it before.
     pub(crate) fn get(&self, on_first_use: impl FnOnce()) -> Option<&AtomicPtr<c_void>> {
         let caller = tidstore::thread::id();
-        if thread::has_exited() {
-            return self.get_after_exit(caller);
-        }
+        let latest = self.latest()?;
+        // SAFETY: it is null or a slot of `all`, which stays.
+        let last_used = unsafe { latest.load(Relaxed).as_ref() };
         // The value is read before the holder, in case a signal handler takes and fills the slot between.
-        let is_ours_to_take = |slot: &&OwnSlot| {
-            slot.value.load(Acquire).is_null() || slot.holder.load(Relaxed) == caller
+        let is_empty = last_used.is_some_and(|slot| slot.value.load(Acquire).is_null());
+        let slot = match last_used.filter(|slot| slot.holder.load(Relaxed) == caller) {
+            Some(ours) => ours,
+            None => match self.filled_before_exit(caller).or(last_used.filter(|_| is_empty)) {
+                Some(slot) => slot,
+                None => {
+                    let new = self.create(caller)?;
+                    latest.store(ptr::from_ref(new).cast_mut(), Relaxed);
+                    new
+                }
+            },
         };
-        let slot = match self.latest_slot().filter(is_ours_to_take) {
-            Some(slot) => slot,
-            None => {
-                let latest = self.latest()?;
-                let slot = self.all.own(|| OwnSlot::held_by(NOBODY)).ok()?;
-                latest.store(ptr::from_ref(slot).cast_mut(), Relaxed);
-                slot
-            }
-        };
-        if slot.holder.swap(caller, Relaxed) != caller {
+        // Release pairs with the acquire in `for_each`.
+        if slot.holder.swap(caller, Release) != caller {
             on_first_use();
         }
         self.cache.set(NonNull::from(slot).cast());
         Some(&slot.value)
     }
 
-    /// A slot for a thread that has handed on its area, and so must keep off any that may be reused.
-    fn get_after_exit(&self, caller: Id) -> Option<&AtomicPtr<c_void>> {
-        let is_kept = |slot: &&OwnSlot| {
-            !slot.value.load(Acquire).is_null() && slot.holder.load(Relaxed) == caller
-        };
-        let slot =
-            self.all.get(caller + AFTER_EXIT).or_else(|| self.all.get(caller).filter(is_kept));
-        let slot = slot.or_else(|| {
-            self.all.get_or_create(caller + AFTER_EXIT, || OwnSlot::held_by(caller)).ok()
-        })?;
-        Some(&slot.value)
+    /// The slot that the caller filled before it handed on its area. This search is slow, but it is needed
+    /// only when a late call finds that another thread has taken that area meanwhile.
+    fn filled_before_exit(&self, caller: Id) -> Option<&OwnSlot> {
+        let mut found = None;
+        if thread::has_exited() {
+            self.all.for_each(|_, slot| {
+                if !slot.value.load(Acquire).is_null() && slot.holder.load(Relaxed) == caller {
+                    found = Some(slot);
+                }
+            });
+        }
+        found
+    }
+
+    fn create(&self, caller: Id) -> Option<&OwnSlot> {
+        let new = || OwnSlot { value: AtomicPtr::default(), holder: NOBODY.into() };
+        match thread::has_exited() {
+            true => self.all.get_or_create(caller + AFTER_EXIT, new).ok(),
+            false => self.all.own(new).ok(),
+        }
     }
 
     fn latest(&self) -> Option<&AtomicPtr<OwnSlot>> {
@@ -104,27 +108,26 @@ impl OwnSlots {
         unsafe { Some(&*LATEST.value(self.latest.own(LATEST).ok()?).cast()) }
     }
 
-    fn latest_slot(&self) -> Option<&OwnSlot> {
+    /// Empties the slot that the exiting thread's area used last. Returns its holder and what it held.
+    pub(crate) fn vacate(&self) -> Option<(Id, NonNull<c_void>)> {
         // SAFETY: it is null or a slot of `all`, which stays.
-        unsafe { self.latest()?.load(Relaxed).as_ref() }
-    }
-
-    /// Empties the exiting thread's slot and lets go of it. Returns what it held.
-    pub(crate) fn vacate(&self) -> Option<NonNull<c_void>> {
-        let slot = self.latest_slot()?;
+        let slot = unsafe { self.latest()?.load(Relaxed).as_ref() }?;
         let value = slot.value.swap(ptr::null_mut(), Acquire);
-        slot.holder.store(NOBODY, Relaxed);
+        let holder = slot.holder.swap(NOBODY, Relaxed);
         // If a later hook uses the slot again, it must count as a first use.
         thread::forget_cached();
-        NonNull::new(value)
+        Some((holder, NonNull::new(value)?))
     }
 
     /// Gives `each` every value that is not null, with the id of the thread that stored it.
     pub(crate) fn for_each(&self, mut each: impl FnMut(Id, NonNull<c_void>)) {
         self.all.for_each(|_, slot| {
-            if let Some(value) = NonNull::new(slot.value.load(Acquire)) {
+            let holder = slot.holder.load(Acquire);
+            let value = NonNull::new(slot.value.load(Acquire));
+            // If the slot changed hands meanwhile it was null for a time, so the visit may leave it out.
+            if let Some(value) = value.filter(|_| slot.holder.load(Acquire) == holder) {
                 tidstore_base::sanitizer::acquire(&slot.value);
-                each(slot.holder.load(Relaxed), value);
+                each(holder, value);
             }
         });
     }

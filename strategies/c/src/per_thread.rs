@@ -21,6 +21,10 @@ struct Values {
     this: Weak<Self>,
     /// Held to destroy a value and to visit, so that no visit meets a destroyed value.
     lock: ReentrantLock,
+    /// A process may have several copies of this library. Only the one that made a table has the areas
+    /// that its offset is for, so every copy calls that one's functions.
+    begin: extern "C" fn(&Self, &mut bool) -> *mut u8,
+    finish: extern "C" fn(&Self, bool),
 }
 
 // SAFETY: the header's `retire` may be called with its context on any thread.
@@ -84,8 +88,16 @@ extern "C" fn tidstore_per_thread_create(
         return Handle { route: 0, values: ptr::null() };
     };
     let lock = ReentrantLock::default();
-    let values =
-        Arc::new_cyclic(|this| Values { column, shape, retire, context, this: this.clone(), lock });
+    let values = Arc::new_cyclic(|this| Values {
+        column,
+        shape,
+        retire,
+        context,
+        this: this.clone(),
+        lock,
+        begin,
+        finish,
+    });
     let offset = u32::try_from(offset).expect("the fast path's offsets are small");
     Handle {
         route: i64::from(BaseDistance::measure().0) << 32 | i64::from(offset),
@@ -110,8 +122,16 @@ unsafe extern "C" fn tidstore_per_thread_destroy(values: *const Values) {
 /// the value there, and then to call [`tidstore_per_thread_finish`].
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_per_thread_begin(values: &Values, is_new: &mut bool) -> *mut u8 {
+    (values.begin)(values, is_new)
+}
+
+extern "C" fn begin(values: &Values, is_new: &mut bool) -> *mut u8 {
     // SAFETY: this is the only shape that the column is given.
     let Ok(slot) = (unsafe { values.column.own(values.shape) }) else { return ptr::null_mut() };
+    if slot.state() == State::Left {
+        // The area's last holder made this value too late in its exit to destroy it.
+        values.on_exit();
+    }
     *is_new = slot.state() == State::Empty;
     if *is_new {
         // SAFETY: it is our own slot, and nobody else touches an empty one.
@@ -122,15 +142,26 @@ extern "C" fn tidstore_per_thread_begin(values: &Values, is_new: &mut bool) -> *
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_per_thread_finish(values: &Values, is_built: bool) {
+    (values.finish)(values, is_built);
+}
+
+extern "C" fn finish(values: &Values, is_built: bool) {
     let slot = values.column.find().expect("`begin` gave this thread a slot");
     // SAFETY: it is our own slot, and nobody else touches a private one.
     unsafe { slot.set(if is_built { State::Ready } else { State::Empty }) };
     if is_built {
-        thread::call_at_exit(values.this.clone()).expect("a thread that has a slot has an area");
+        thread::call_at_exit(values.this.clone(), Some(slot))
+            .expect("a thread that has a slot has an area");
     }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_per_thread_each(values: &Values, visit: Visit, context: *mut c_void) {
     values.lock.hold(|| values.filled().all(|slot| visit(context, values.value(slot))));
+}
+
+/// Calls `work` once, with no value.
+#[unsafe(no_mangle)]
+extern "C" fn tidstore_per_thread_hold(values: &Values, work: Visit, context: *mut c_void) {
+    values.lock.hold(|| work(context, ptr::null_mut()));
 }

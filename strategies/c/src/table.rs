@@ -23,6 +23,9 @@ struct Table {
     own: OwnSlots,
     by_id: ById,
     hook: Option<Hook>,
+    /// A process may have several copies of this library. Only the one that made a table has the areas
+    /// that its offsets are for, so every copy calls that one's function.
+    own_slowly: extern "C" fn(&Table) -> Option<&Cell>,
 }
 
 struct Hook {
@@ -39,12 +42,23 @@ unsafe impl Send for Hook {}
 // SAFETY: as above.
 unsafe impl Sync for Hook {}
 
+impl Table {
+    fn without_exits(&self, work: impl FnOnce()) {
+        match &self.hook {
+            Some(hook) => hook.lock.hold(work),
+            None => work(),
+        }
+    }
+}
+
 impl ExitHook for Table {
     fn on_exit(&self) {
         let Some(hook) = &self.hook else { return };
         hook.lock.hold(|| {
-            if let Some(value) = self.own.vacate().filter(|_| !hook.is_destroyed.load(Relaxed)) {
-                (hook.function)(hook.context, tidstore::thread::id(), value.as_ptr());
+            if let Some((id, value)) =
+                self.own.vacate().filter(|_| !hook.is_destroyed.load(Relaxed))
+            {
+                (hook.function)(hook.context, id, value.as_ptr());
             }
         });
     }
@@ -76,7 +90,7 @@ extern "C" fn tidstore_create_with_exit_hook(
             lock: ReentrantLock::default(),
             is_destroyed: AtomicBool::new(false),
         });
-        Table { own: OwnSlots::new(), by_id: ById::default(), hook }
+        Table { own: OwnSlots::new(), by_id: ById::default(), hook, own_slowly }
     }))
 }
 
@@ -144,26 +158,31 @@ extern "C" fn tidstore_recycled_id() -> Id {
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_own(table: &Table) -> Option<&Cell> {
-    table.own.get_quickly().or_else(|| own_slowly(table))
+    table.own.get_quickly().or_else(|| (table.own_slowly)(table))
 }
 
 #[cold]
-#[inline(never)]
-fn own_slowly(table: &Table) -> Option<&Cell> {
+extern "C" fn own_slowly(table: &Table) -> Option<&Cell> {
     table.own.get(|| {
         if let Some(hook) = &table.hook {
-            thread::call_at_exit(hook.table.clone()).expect("a thread that has a slot has an area");
+            thread::call_at_exit(hook.table.clone(), None)
+                .expect("a thread that has a slot has an area");
         }
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn tidstore_each_own(table: &Table, visit: Visit, context: *mut c_void) {
-    let visit_all = || table.own.for_each(|id, value| visit(context, id, value.as_ptr()));
-    match &table.hook {
-        Some(hook) => hook.lock.hold(visit_all),
-        None => visit_all(),
-    }
+    table.without_exits(|| table.own.for_each(|id, value| visit(context, id, value.as_ptr())));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tidstore_without_exits(
+    table: &Table,
+    work: extern "C" fn(*mut c_void),
+    context: *mut c_void,
+) {
+    table.without_exits(|| work(context));
 }
 
 /// `tidbench_table`.

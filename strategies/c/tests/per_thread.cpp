@@ -26,8 +26,15 @@ static void exits_fold_into_a_total_while_a_visitor_runs() {
     per_thread<Counted> table([&](Counted &value) { exited += *value.calls; });
     std::atomic<bool> done(false);
     std::thread visitor([&] {
+        long last_total = 0;
         while (!done.load(std::memory_order_relaxed)) {
-            table.for_each([](Counted &value) { EXPECT(*value.calls <= 10); });
+            long total = 0;
+            table.without_exits([&] {
+                total = exited;
+                table.for_each([&](Counted &value) { total += *value.calls; });
+            });
+            EXPECT(total >= last_total);
+            last_total = total;
             std::this_thread::yield();
         }
     });
@@ -135,6 +142,23 @@ static void destructors_can_use_a_table() {
     EXPECT(folded.front() == 111 && folded.size() == 3 && folded[1] + folded[2] == 1001);
 }
 
+// ThreadSanitizer has forgotten a thread by its last round of destructors.
+#ifndef __SANITIZE_THREAD__
+static void values_from_the_last_round_of_destructors_are_retired_later() {
+    static long total;
+    static per_thread<long> table([](long &value) { total += value; });
+    for (int thread = 0; thread < 200; thread++) {
+        std::thread([] {
+            EXPECT(table.local()++ == 0);
+            in_destructor_round(4, [] { EXPECT(table.local()++ == 0); });
+        }).join();
+    }
+    long left = 0;
+    table.for_each([&](long &value) { left += value; });
+    EXPECT(total + left == 400 && left < 100);
+}
+#endif
+
 int main() {
     exits_fold_into_a_total_while_a_visitor_runs();
     a_table_may_be_destroyed_as_its_threads_exit();
@@ -147,6 +171,9 @@ int main() {
     values_fit_and_start_as_zeros<5000, 256>();
     exceptions_leave_the_table_usable();
     destructors_can_use_a_table();
+#ifndef __SANITIZE_THREAD__
+    values_from_the_last_round_of_destructors_are_retired_later();
+#endif
 
     // At exit only this table points to the value's memory, which LeakSanitizer must not call a leak.
     static per_thread<Counted> *never_destroyed = new per_thread<Counted>;

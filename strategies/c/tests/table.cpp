@@ -2,6 +2,7 @@
 #include "expect.hpp"
 #include <tidstore.h>
 
+#include <future>
 #include <map>
 #include <set>
 
@@ -79,19 +80,33 @@ static void the_exit_hook_takes_each_value_and_ends_with_the_table() {
             own_values(table);
         });
     }
-    EXPECT(total == 50 * 6 && own_values(table).empty());
+    tidstore_without_exits(table, [](void *) { total += 1000; }, nullptr);
+    EXPECT(total == 1300 && own_values(table).empty());
     std::thread([&] {
         *tidstore_own(table) = pointer(1);
         tidstore_destroy(table);
     }).join();
-    EXPECT(total == 50 * 6);
+    EXPECT(total == 1300);
 }
 
 static void a_late_destructor_still_finds_its_value() {
     static void *table = tidstore_create();
+    std::thread([] { tidstore_own(table); }).join();
     std::thread([] {
         *tidstore_own(table) = pointer(7);
-        in_destructor_round(3, [] { *tidstore_own(table) = static_cast<char *>(*tidstore_own(table)) + 1; });
+        in_destructor_round(3, [] {
+            // Another thread takes the area that this one has handed on, and keeps it meanwhile.
+            std::promise<void> taken, done;
+            std::thread other([&] {
+                tidstore_own(table);
+                taken.set_value();
+                done.get_future().wait();
+            });
+            taken.get_future().wait();
+            *tidstore_own(table) = static_cast<char *>(*tidstore_own(table)) + 1;
+            done.set_value();
+            other.join();
+        });
     }).join();
     auto kept = own_values(table);
     EXPECT(kept.size() == 1 && kept.begin()->second == pointer(8));

@@ -65,7 +65,8 @@ impl Ids for Unique {
 /// new thread, which then finds the value that the old one left.
 ///
 /// An id is given back after the thread's `thread_local` destructors, in Rust or C++, and after one round
-/// of its pthread key destructors. Any access later than that takes an id afresh.
+/// of its pthread key destructors. Any access later than that takes an id afresh, which comes back
+/// when the thread has ended.
 #[derive(Debug)]
 pub struct Recycled;
 

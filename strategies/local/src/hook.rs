@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
 use tidstore_base::thread::{self, ExitHook};
-use tidstore_base::{ReentrantLock, State};
+use tidstore_base::{ReentrantLock, Slot, State};
 
 /// A [`ThreadLocal`](crate::ThreadLocal) with a hook, which each thread that used it calls with its value
 /// as it exits. The value then passes to a new thread, so the hook should leave it fit for one.
@@ -29,6 +29,9 @@ use tidstore_base::{ReentrantLock, State};
 /// The hook runs on one thread at a time, and never once the table has been dropped. It runs among or
 /// after the thread's `thread_local!` destructors: `join` waits for it, but the end of a `thread::scope`
 /// does not, and the main thread may never run it. A panic in it aborts the process.
+///
+/// Dropping the table, `into_values` and `without_exits` wait for a running hook, so do not call them while
+/// holding a lock that the hook takes.
 ///
 /// There is no `iter_mut`, because a thread may exit and call the hook at any time.
 pub struct WithExitHook<T: Send + 'static>(Arc<Shared<T>>);
@@ -86,7 +89,7 @@ impl<T: Send + 'static> WithExitHook<T> {
     pub fn get_or_try<E>(&self, create: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
         match self.0.values.get_quickly() {
             Some(value) => Ok(value),
-            None => self.0.values.get_or_create(create, || self.watch_this_thread()),
+            None => self.0.values.get_or_create(create, |slot| self.watch_this_thread(slot)),
         }
     }
 
@@ -99,9 +102,10 @@ impl<T: Send + 'static> WithExitHook<T> {
         self.get_or(T::default)
     }
 
-    fn watch_this_thread(&self) {
+    fn watch_this_thread(&self, slot: Slot) {
         let shared = Arc::downgrade(&self.0);
-        thread::call_at_exit(shared).unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()));
+        thread::call_at_exit(shared, Some(slot))
+            .unwrap_or_else(|_| handle_alloc_error(Layout::new::<T>()));
     }
 
     /// The values of all threads, also those that have exited, in no set order.
@@ -110,6 +114,12 @@ impl<T: Send + 'static> WithExitHook<T> {
         T: Sync,
     {
         Iter::new(&self.0.values)
+    }
+
+    /// Runs `work` while the hook runs on no other thread. A total that the hook adds to, plus what
+    /// [`WithExitHook::iter`] gives, then counts every thread once.
+    pub fn without_exits<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.0.lock.hold(work)
     }
 
     /// The values of all threads, in no set order. The hook is not called again.

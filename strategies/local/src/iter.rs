@@ -7,15 +7,15 @@ use std::marker::PhantomData;
 use tidstore_base::Slot;
 
 /// An iterator over the values of all threads, in no set order.
-#[derive(Debug)]
 pub struct Iter<'a, T: Send + Sync> {
-    slots: Filled,
-    values: PhantomData<&'a Values<T>>,
+    values: &'a Values<T>,
+    /// Taken at the first step, so that values which are made before that are included.
+    slots: Option<Filled>,
 }
 
 impl<'a, T: Send + Sync> Iter<'a, T> {
     pub(crate) fn new(values: &'a Values<T>) -> Self {
-        Self { slots: values.filled(), values: PhantomData }
+        Self { values, slots: None }
     }
 }
 
@@ -24,17 +24,24 @@ impl<'a, T: Send + Sync> Iterator for Iter<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<&'a T> {
+        let slots = self.slots.get_or_insert_with(|| self.values.filled());
         // SAFETY: the value stays while its table is borrowed, and any thread may share it.
-        self.slots.next().map(|slot| unsafe { &*Values::place(slot) })
+        slots.next().map(|slot| unsafe { &*Values::place(slot) })
     }
 
     /// This counts the remaining values. Other threads may yet add more.
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.slots.clone().count(), None)
+        (self.slots.clone().unwrap_or_else(|| self.values.filled()).count(), None)
     }
 }
 
 impl<T: Send + Sync> FusedIterator for Iter<'_, T> {}
+
+impl<T: Send + Sync> fmt::Debug for Iter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Iter").field("left", &self.size_hint().0).finish()
+    }
+}
 
 /// The filled slots of a table that no other thread can change, and so their exact number.
 #[derive(Debug)]

@@ -70,7 +70,7 @@ impl<T: Send> ThreadLocal<T> {
     {
         match self.values.get_quickly() {
             Some(value) => Ok(value),
-            None => self.values.get_or_create(create, || ()),
+            None => self.values.get_or_create(create, |_| ()),
         }
     }
 

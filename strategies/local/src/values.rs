@@ -62,7 +62,7 @@ impl<T> Values<T> {
     pub(crate) fn get_or_create<E>(
         &self,
         create: impl FnOnce() -> Result<T, E>,
-        on_first_use: impl FnOnce(),
+        on_first_use: impl FnOnce(Slot),
     ) -> Result<&T, E> {
         // SAFETY: this is the only shape that the column is given.
         let slot = unsafe { self.column.own(Self::SHAPE) }
@@ -82,7 +82,7 @@ impl<T> Values<T> {
             }
             if state != State::Ready {
                 slot.set(State::Ready);
-                on_first_use();
+                on_first_use(slot);
             }
             Ok(&*place)
         }

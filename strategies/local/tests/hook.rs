@@ -55,6 +55,26 @@ fn dropping_the_table_as_threads_exit_drops_every_value_and_ends_the_hook() {
 }
 
 #[test]
+fn a_reader_who_holds_off_exits_counts_every_thread_once() {
+    static EXITED: AtomicUsize = AtomicUsize::new(0);
+    let table = WithExitHook::new(|mine: &AtomicUsize| {
+        let count = mine.swap(0, SeqCst);
+        thread::yield_now();
+        EXITED.fetch_add(count, SeqCst);
+    });
+    let total =
+        || EXITED.load(SeqCst) + table.iter().map(|count| count.load(SeqCst)).sum::<usize>();
+    let counted = Barrier::new(2);
+    for threads in 1..=100 {
+        thread::scope(|scope| {
+            scope.spawn(|| (table.get_or_default().fetch_add(1, SeqCst), counted.wait()));
+            counted.wait();
+            assert!((0..10).all(|_| table.without_exits(total) == threads));
+        });
+    }
+}
+
+#[test]
 fn a_hook_may_drop_its_own_table() {
     type Table = WithExitHook<Arc<()>>;
     static TABLE: Mutex<Option<Table>> = Mutex::new(None);
@@ -78,7 +98,7 @@ fn hooks_that_keep_using_each_others_tables_still_let_the_thread_exit() {
         })
     };
     let tables = TABLES.get_or_init(|| [using(1), using(0)]);
-    on_new_thread(|| *tables[0].get_or_default());
-    assert!(CALLS.load(SeqCst) > 2);
+    (0..200).for_each(|_| on_new_thread(|| *tables[0].get_or_default()));
+    assert!(CALLS.load(SeqCst) > 2 * 200 && tables[0].iter().count() < 100);
     on_new_thread(|| assert!(tables.iter().all(|table| table.get().is_none())));
 }

@@ -1,5 +1,6 @@
 //! Memory straight from the kernel.
 
+use super::errno::attempt;
 use crate::error::OutOfMemory;
 use crate::sanitizer;
 use std::ops::Range;
@@ -47,7 +48,8 @@ pub(crate) fn map_aligned(bytes: usize) -> Result<NonNull<u8>, OutOfMemory> {
 /// The kernel joins neighbouring mappings, and might then back all of 2 MiB for one byte that is used.
 fn forgo_huge_pages(start: NonNull<u8>, bytes: usize) {
     // SAFETY: this advice changes no contents.
-    unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_NOHUGEPAGE) };
+    let _ =
+        attempt(|| unsafe { libc::madvise(start.as_ptr().cast(), bytes, libc::MADV_NOHUGEPAGE) });
 }
 
 /// # Safety
@@ -72,13 +74,10 @@ pub(crate) unsafe fn discard(addresses: Range<usize>) {
         let start = addresses.start.next_multiple_of(page);
         let bytes = addresses.end.saturating_sub(start) / page * page;
         let start = start as *mut libc::c_void;
-        // A signal handler must leave `errno` as it was.
-        let errno = *libc::__errno_location();
-        if bytes > 0 && libc::madvise(start, bytes, libc::MADV_DONTNEED) != 0 {
+        let discard = || attempt(|| libc::madvise(start, bytes, libc::MADV_DONTNEED));
+        if bytes > 0 && discard().is_err() {
             // The kernel refuses to discard locked pages, and `mlockall` locks them all.
-            libc::munlock(start, bytes);
-            libc::madvise(start, bytes, libc::MADV_DONTNEED);
-            *libc::__errno_location() = errno;
+            let _ = attempt(|| libc::munlock(start, bytes)).and_then(|()| discard());
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The ids that a harness gives its threads, to put every subject through the same pattern of ids.
 //!
 //! These switches reach [`Store::with_own`](crate::subject::Store::with_own) and nothing else. They do not affect
-//! [`Table::own`](crate::Table::own), whose ids come from the table's own [`Ids`].
+//! [`Table::own`](crate::Table::own), whose ids come from the table's own [`Ids`]. A table
+//! remembers one value for each thread, so use one of those two calls on it, not both.
 
 use crate::counters::{COUNTERS, Id, IdsExhausted};
 use crate::ids::Ids;
