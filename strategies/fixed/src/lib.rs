@@ -1,26 +1,14 @@
-//! A per-thread table in one flat array: the fastest lookup, for ids below a build-time limit.
-//!
-//! The limit is [`MAX_THREADS`]. Past it, creation is refused and the table keeps working.
-//!
-//! ```
-//! use tidstore::{MAX_THREADS, Refusal};
-//!
-//! let names = tidstore_fixed::Table::new();
-//! assert_eq!(names.own(|| "main"), Ok(&"main"));
-//!
-//! let refused = names.get_or_create(MAX_THREADS as u64, || "one too many");
-//! assert!(matches!(refused, Err(Refusal::PastLimit { .. })));
-//! assert_eq!(names.get_own(), Some(&"main"));
-//! ```
+#![doc = include_str!("../README.md")]
 
 use std::alloc::{Layout, handle_alloc_error};
+use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Array, Slot, Value, visit_slots};
 use tidstore::{Id, MAX_THREADS, Refusal, Strategy};
 
 /// A table on [`Fixed`].
 pub type Table<T> = tidstore::Table<T, Fixed>;
 
-const SLOTS: usize = if cfg!(loom) { 32 } else { MAX_THREADS };
+const SLOTS: usize = if UNDER_LOOM { 32 } else { MAX_THREADS };
 
 /// One slot for every id below the limit, allocated with the table.
 pub struct Fixed(Array<Slot>);

@@ -1,16 +1,6 @@
-//! A lock-free per-thread table in chunks that are allocated on demand, for ids below 2^24.
-//!
-//! Nothing ever moves, so there is no growth to wait for or race with. Memory follows the chunks of
-//! 256 ids that are in use. Ids below 2^16 take two steps, and the rest four.
-//!
-//! ```
-//! let by_kernel_id = tidstore_segmented::Table::new();
-//! by_kernel_id.get_or_create(4_194_303, || "the last")?;
-//! assert_eq!(by_kernel_id.get(4_194_303), Some(&"the last"));
-//! assert_eq!(by_kernel_id.get(7), None);
-//! # Ok::<(), tidstore::Refusal>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
+use tidstore::raw::sync::UNDER_LOOM;
 use tidstore::raw::{Lazy, Slot, Value, Zeroed, visit_slots};
 use tidstore::{Id, Refusal, Strategy};
 
@@ -18,7 +8,7 @@ use tidstore::{Id, Refusal, Strategy};
 pub type Table<T> = tidstore::Table<T, Segmented>;
 
 /// Entries per level. A byte of the id picks one, which takes no masking.
-const WIDTH: usize = if cfg!(loom) { 4 } else { 256 };
+const WIDTH: usize = if UNDER_LOOM { 4 } else { 256 };
 const CHUNK_IDS: Id = WIDTH as Id;
 const DIRECTORY_IDS: Id = CHUNK_IDS * CHUNK_IDS;
 

@@ -119,7 +119,7 @@ pub(super) fn on_new_thread(
     work: &(dyn Fn() -> Result<(), Refusal> + Sync),
 ) -> Result<(), Fault> {
     let life = || {
-        tidstore::thread::bind(id);
+        tidstore::subject::thread::bind(id);
         tidbench_heap::count(work)
     };
     tidbench_child::progress();
