@@ -61,17 +61,24 @@ impl Cache {
         is_current.then(|| unsafe { NonNull::new_unchecked(entry.value.load(Relaxed)) })
     }
 
-    /// Remembers `value` for the calling thread, if there is room.
+    /// Gets the memory that the calling thread's entry needs, if that can be had.
     #[inline]
-    pub fn set(&self, value: NonNull<u8>) {
+    pub fn reserve(&self) {
         if self.lease.get().is_none() {
             self.take_offset();
         }
+        let _ = thread::find_or_map(0);
+    }
+
+    /// Remembers `value` for the calling thread, if [`Cache::reserve`] has made room. This takes no memory,
+    /// so a read may call it.
+    #[inline]
+    pub fn set(&self, value: NonNull<u8>) {
         let ticket = self.ticket.load(Relaxed);
         if ticket == NO_TICKET {
             return;
         }
-        if let Ok(address) = thread::find_or_map_cached(ticket % VERSION) {
+        if let Some(address) = thread::find_cached(ticket % VERSION) {
             // SAFETY: it is a cache's offset in our own area.
             let entry = unsafe { &*address.cast::<CacheEntry>() };
             entry.value.store(value.as_ptr(), Relaxed);
@@ -125,6 +132,9 @@ mod tests {
     #[test]
     fn a_cache_whose_versions_run_out_misses_from_then_on() {
         let (cache, value) = (Cache::new(), NonNull::dangling());
+        cache.set(value);
+        assert_eq!(cache.get(), None, "setting alone takes no offset and no area");
+        cache.reserve();
         cache.set(value);
         assert_eq!(cache.get(), Some(value));
 

@@ -199,12 +199,14 @@ pub(crate) fn find_or_map(offset: usize) -> Result<*mut u8, OutOfMemory> {
     Ok(address)
 }
 
-/// The same for a cache's offset, whose entry the thread will forget when it exits.
+/// [`find`] for a cache's offset, whose entry the thread will forget when it exits.
 #[inline]
-pub(crate) fn find_or_map_cached(offset: usize) -> Result<*mut u8, OutOfMemory> {
-    let address = find_or_map(offset)?;
-    record()?.area.note_cached(offset);
-    Ok(address)
+pub(crate) fn find_cached(offset: usize) -> Option<*mut u8> {
+    let area = &held()?.area;
+    let address = area.find(offset)?;
+    area.note_cached(offset);
+    LOCAL.with(|local| local.base.store(area.base(), Relaxed));
+    Some(address)
 }
 
 /// Makes every cache miss on the calling thread.

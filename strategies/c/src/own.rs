@@ -77,6 +77,7 @@ impl OwnSlots {
         if slot.holder.swap(caller, Release) != caller {
             on_first_use();
         }
+        self.cache.reserve();
         self.cache.set(NonNull::from(slot).cast());
         Some(&slot.value)
     }

@@ -141,6 +141,10 @@ impl<T, S: Strategy, I: Ids> Table<T, S, I> {
     #[inline(never)]
     fn create_own<J: Ids>(&self, init: impl FnOnce() -> T) -> Result<&T, Refusal> {
         let id = J::current()?;
+        if S::CACHE_OWN {
+            // Done here, at the thread's first call, so that no later read takes memory.
+            self.cache.reserve();
+        }
         self.find_own_slowly(id)
             .map_or_else(|| self.create(id, Placement::Apart, init), Ok)
             .map(|value| self.lend(value))
