@@ -3,6 +3,8 @@
 //! Every workload is compiled for every table here, which is most of the build. That is why this is
 //! a crate of its own.
 
+mod local;
+
 use std::path::Path;
 use std::sync::Arc;
 use tidbench_check::{Candidate, specimens};
@@ -12,6 +14,8 @@ use tidstore::Strategy;
 use tidstore::subject::{Plain, Subject};
 use tidstore_peers as peers;
 use tidstore_plugin::{LoadError, Plugin};
+
+pub use peers::VERSIONS as PEER_VERSIONS;
 
 /// The tables that commands can name.
 #[derive(Default)]
@@ -32,11 +36,13 @@ impl Registry {
             .with_strategy::<tidstore_segmented::Segmented>(Origin::Bundled)
             .with_strategy::<tidstore_sharded::Sharded>(Origin::Bundled)
             .with_strategy::<tidstore_adaptive::Adaptive>(Origin::Bundled)
+            .with_subject(local::Local, Origin::Bundled)
             .with_subject(peers::ThreadLocal, Origin::Peer)
             .with_subject(peers::Boxcar, Origin::Peer)
             .with_subject(peers::DashMap, Origin::Peer)
             .with_subject(peers::Papaya, Origin::Peer)
             .with_subject(peers::Scc, Origin::Peer)
+            .with_subject(peers::SccIndex, Origin::Peer)
             .with_subject(peers::ShardedSlab, Origin::Peer)
             .with_subject(peers::RwLockVec, Origin::Peer)
             .with(Contender::floor(), None)

@@ -1,8 +1,10 @@
 //! A whole results file: the cells, and where and how they were measured.
 
 use crate::cell::{Cell, CellKind};
+use crate::topology::Topology;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::collections::BTreeMap;
 use std::ops::Not;
 
 /// The version of the results format that this build writes.
@@ -21,7 +23,10 @@ pub struct Results {
     /// How it was measured.
     #[serde(default)]
     pub run: Run,
-    /// The strategy that `advise` recommends.
+    /// The library behind each peer that was measured, with its version.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub versions: BTreeMap<String, String>,
+    /// The table that `advise` or `compare` recommends.
     pub recommended: Option<String>,
     /// Conclusions and caveats in words, from the command that measured.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -41,6 +46,7 @@ impl Results {
             machine,
             build,
             run,
+            versions: BTreeMap::new(),
             recommended: None,
             notes: Vec::new(),
             unjudged: Vec::new(),
@@ -71,6 +77,8 @@ impl Results {
 pub enum RunKind {
     /// Did the head get worse?
     Gate,
+    /// Which of these tables should be taken?
+    Comparison,
     /// Which table suits a trace?
     Advice,
     /// How fast and how large is each table?
@@ -87,11 +95,13 @@ pub enum RunKind {
 pub struct Machine {
     /// The processor's name.
     pub cpu: String,
-    /// Cores that the run could use.
+    /// Physical cores of the fastest kind that the run could use, within any quota.
     pub cores: u32,
+    /// All the CPUs that it could use.
+    pub topology: Option<Topology>,
     /// The kernel's name and release.
     pub os: Option<String>,
-    /// The GPU's name, if the run used one.
+    /// The GPU's name with the versions of its runtime and driver, if the run used one.
     pub gpu: Option<String>,
 }
 

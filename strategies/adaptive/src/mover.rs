@@ -1,24 +1,29 @@
 //! Moving values on to the next generation, one thread at a time.
 
 use crate::chain::Chain;
-use crate::generation::Generation;
-use std::ptr;
+use crate::generation::{Generation, Growth};
 use std::sync::atomic::{AtomicBool, compiler_fence};
+use std::{mem, ptr};
 use tidstore::raw::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use tidstore::raw::sync::{AtomicPtr, AtomicU32};
-use tidstore::raw::{Slot, State, Value};
+use tidstore::raw::sync::{AtomicPtr, AtomicU32, UNDER_LOOM};
+use tidstore::raw::{Slot, State, Value, forks};
 use tidstore::{Id, Refusal, const_unless_loom};
 
-/// Fresh pages, slots of an array and entries of a map that one creation deals with: each a few
+/// Fresh pages, slots of an array and entries of a map that one call deals with: each a few
 /// microseconds' work.
 const PAGE_BATCH: usize = 8;
-const ARRAY_BATCH: usize = if cfg!(loom) { 2 } else { 2048 };
-const MAP_BATCH: usize = if cfg!(loom) { 3 } else { 256 };
+const ARRAY_BATCH: usize = if UNDER_LOOM { 2 } else { 2048 };
+const MAP_BATCH: usize = if UNDER_LOOM { 3 } else { 256 };
 
-/// Entries whose memory one creation gives back: 256 KiB.
+/// Entries whose memory one call gives back: 256 KiB.
 const DISCARD_BATCH: usize = 1 << 14;
 
 const NOBODY: u32 = 0;
+
+/// A number that differs from [`NOBODY`], and from that of every process that this one was forked from.
+fn this_process() -> u32 {
+    forks() + 1
+}
 
 thread_local! {
     /// Turns that this thread has or is trying for, in any table. Signal handlers leave it as it was.
@@ -41,7 +46,7 @@ pub(crate) struct Mover {
     holder: AtomicU32,
     /// The oldest generation that is not discarded. Null stands for the first.
     oldest_kept: AtomicPtr<Generation>,
-    /// That generation is partly discarded. Only a hint, so loom need not see it.
+    /// That generation is partly discarded. Only the mover uses it, so loom need not see it.
     discarding: AtomicBool,
 }
 
@@ -52,14 +57,10 @@ impl Mover {
         }
     }
 
-    pub(crate) fn is_discarding(&self) -> bool {
-        self.discarding.load(Relaxed)
-    }
-
     /// `None` if another thread has the turn, or the code that this signal handler interrupted.
     pub(crate) fn try_turn<'a>(&'a self, chain: &'a Chain) -> Option<Turn<'a>> {
         let interrupted_one = count_turn(1) > 0;
-        let (process, holder) = (std::process::id(), self.holder.load(Relaxed));
+        let (process, holder) = (this_process(), self.holder.load(Relaxed));
         let is_free = holder == NOBODY || holder != process && !interrupted_one;
         let taken =
             is_free && self.holder.compare_exchange(holder, process, Acquire, Relaxed).is_ok();
@@ -84,26 +85,35 @@ impl Drop for Turn<'_> {
 }
 
 impl Turn<'_> {
-    /// Does one batch of the work that growth has left: moving values to the successor, which then
-    /// becomes current, and discarding the old map.
-    pub(crate) fn advance(&self) -> Result<(), Refusal> {
-        let Some(old) = self.chain.current() else { return Ok(()) };
-        match old.next.get() {
-            _ if self.mover.is_discarding() => self.discard_retired(),
-            None => self.make_current(old),
-            Some(new) if new.bring_in(PAGE_BATCH) && move_batch(old, new)? => {
-                self.make_current(new);
-                old.retire();
-                self.discard_retired();
-            }
-            Some(_) => {}
+    /// Does one batch of the work that growth has left, and returns whether more is to be done now. If
+    /// the batch fails for want of memory, the work waits for the next creation.
+    pub(crate) fn advance(&self, growth: Growth) -> bool {
+        let Some(mut current) = self.chain.current() else { return false };
+        let is_discarding = || self.mover.discarding.load(Relaxed);
+        match current.next.get() {
+            _ if is_discarding() => self.discard_retired(),
+            Some(new) if new.bring_in(PAGE_BATCH) => match move_batch(current, new, growth) {
+                Ok(true) => {
+                    self.set_current(new, false);
+                    mem::replace(&mut current, new).retire();
+                    self.discard_retired();
+                }
+                Ok(false) => {}
+                Err(_) => {
+                    self.set_current(current, false);
+                    return false;
+                }
+            },
+            _ => {}
         }
-        Ok(())
+        let has_more = is_discarding() || current.next.get().is_some();
+        self.set_current(current, has_more);
+        has_more
     }
 
-    fn make_current(&self, generation: &Generation) {
+    fn set_current(&self, generation: &Generation, is_busy: bool) {
         // SAFETY: `advance` passes the current generation or its successor, and we have the turn.
-        unsafe { self.chain.make_current(generation) };
+        unsafe { self.chain.set_current(generation, is_busy) };
     }
 
     /// Discards one batch. What is pinned now is left for the next growth.
@@ -140,7 +150,7 @@ impl Turn<'_> {
 }
 
 /// Whether `old` has now been moved entirely.
-fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
+fn move_batch(old: &Generation, new: &Generation, growth: Growth) -> Result<bool, Refusal> {
     let array = if new.array_ids() == old.array_ids() { &[] } else { old.array() };
     let mut moved = old.writes.moved.load(Relaxed);
 
@@ -153,7 +163,7 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
             // What `receive` would do, without looking the array up for each value.
             match new_array.get(id.wrapping_sub(new_first) as usize) {
                 Some(to) => to.set(State::Full(value)),
-                None => new.receive(id, value)?,
+                None => new.receive(id, value, growth)?,
             }
         }
     }
@@ -162,7 +172,7 @@ fn move_batch(old: &Generation, new: &Generation) -> Result<bool, Refusal> {
             if let Some(id) = old.seal(entry)
                 && let Some(value) = value_or_close(&entry.slot)
             {
-                new.receive(id, value)?;
+                new.receive(id, value, growth)?;
             }
             moved += 1;
         }
@@ -184,7 +194,7 @@ mod tests {
     #[test]
     fn a_child_takes_over_a_turn_unless_its_own_thread_has_it() {
         let (mover, chain) = (Mover::new(), Chain::new());
-        let as_after_fork = || mover.holder.store(std::process::id() + 1, Relaxed);
+        let as_after_fork = || mover.holder.store(this_process() + 1, Relaxed);
 
         let interrupted = mover.try_turn(&chain).unwrap();
         as_after_fork();

@@ -48,7 +48,7 @@ fn start_resident(
 ) -> Result<mpsc::SyncSender<()>, Fault> {
     let ((arrived, arrival), (hold, held)) = (mpsc::sync_channel(1), mpsc::sync_channel(0));
     let live = move || {
-        tidstore::thread::bind(id);
+        tidstore::subject::thread::bind(id);
         let outcome = tidbench_heap::count(&arrive);
         drop(arrive);
         let _ = (arrived.send(outcome), held.recv());

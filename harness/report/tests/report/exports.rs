@@ -37,6 +37,16 @@ fn trackers_get_right_answers_in_the_right_direction() {
 }
 
 #[test]
+fn the_benchmark_action_never_gets_an_empty_list() {
+    let wrong = Cell { status: Status::Wrong, ..lookup("cheat", Origin::Plugin, 0.1) };
+    let files = written([results("run", vec![wrong])]);
+    let json = |name: &str| serde_json::from_str::<Value>(&files[name]).unwrap();
+    let count = |name, value| json!([{"name": name, "unit": "count", "value": value}]);
+    assert_eq!(json("benchmark-bigger.json"), count("cells passed", 0));
+    assert_eq!(json("benchmark-smaller.json"), count("cells failed or not judged", 1));
+}
+
+#[test]
 fn csv_has_a_row_for_each_cell_and_no_formulas() {
     let files = written([one_right_and_one_wrong(), samples::awkward()]);
     let mut reader = csv::Reader::from_reader(files["results.csv"].as_bytes());
@@ -44,7 +54,8 @@ fn csv_has_a_row_for_each_cell_and_no_formulas() {
     let rows = Vec::from_iter(reader.records().map(Result::unwrap));
     assert_eq!(rows.len(), 7);
     assert!(rows.iter().chain([&header]).flatten().all(|field| !field.starts_with('=')));
-    let field = |name| &rows[5][header.iter().position(|column| column == name).unwrap()];
+    let row = rows.iter().find(|row| row.iter().any(|field| field == "123456789")).unwrap();
+    let field = |name| &row[header.iter().position(|column| column == name).unwrap()];
     assert_eq!(["strategy", "ns_per_op_high", "bytes"].map(field), ["fixed", "3", "123456789"]);
 }
 

@@ -1,9 +1,11 @@
 //! Reports as their readers get them: text, and the files in a folder.
 
 mod browser;
+mod choice;
 mod exports;
 mod joining;
 mod plots;
+mod rings;
 mod samples;
 mod summary;
 mod targets;
