@@ -10,6 +10,8 @@ use tidstore::Id;
 const FIRST: (Phase, usize) = (Phase::Before, 0);
 /// More writes than any scenario takes from a path.
 const LOOK_AHEAD: usize = 24;
+/// Enough writes that one is likely to need the lock of an interrupted call, in a table with many locks.
+const SWEEP: usize = 300;
 
 struct Ids {
     /// The few ids that the race is about, and whether each has a value by now.
@@ -68,18 +70,25 @@ pub(super) fn write(draft: &mut Draft, start: Start, roles: &[IdRole]) {
     if draft.interruption == Some(Interruption::Fork) {
         draft.add((Phase::Racing, 0), 0, Op::Fork);
     }
+    let sweeper = match draft.interruption {
+        Some(Interruption::Fork) => Some((Phase::After, 0)),
+        Some(Interruption::Signal) if roles.last() == Some(&IdRole::Grows) => Some(draft.cast(1)),
+        _ => None,
+    };
+    if let Some(sweeper) = sweeper.filter(|_| draft.one_in(2)) {
+        ids.upcoming.drain(..).for_each(|write| _ = draft.add(sweeper, 0, write));
+    }
     review(draft, &mut ids, roles.len());
 }
 
 fn prefill(draft: &mut Draft, path: usize, writes: usize) -> Ids {
     let path = &draft.terrain.paths[path];
     let (done, upcoming) = path.writes.split_at(writes);
+    let ahead = if draft.interruption.is_some() { SWEEP } else { LOOK_AHEAD };
     draft.scenario.prefill = done.to_vec();
     draft.scenario.prefill_accesses = path.accesses.get(writes).copied().unwrap_or(0);
-    let mut ids = Ids {
-        contested: Vec::new(),
-        upcoming: upcoming.iter().copied().take(LOOK_AHEAD).collect(),
-    };
+    let mut ids =
+        Ids { contested: Vec::new(), upcoming: upcoming.iter().copied().take(ahead).collect() };
     if !done.is_empty() {
         draft.add(FIRST, 0, Op::Prefill);
         for _ in 0..draft.rng.usize(1..=4) {

@@ -23,6 +23,9 @@ use trial::{Failure, trial};
 /// With less of its work done, a search is not judged.
 const REQUIRED_SHARE: f64 = 0.1;
 
+/// The searches for properties are short already, and with less effort would say yes too easily.
+const LEAST_FOR_A_PROPERTY: f64 = 0.5;
+
 /// A search that has done the required share of its work may end early: on a slow table by the
 /// processor time that it has taken, and on a busy machine by the clock.
 fn is_overdue(work: Duration, elapsed: Duration) -> bool {
@@ -53,7 +56,8 @@ pub(super) fn search(context: &Context, plan: &Plan, patterns: &[Pattern]) -> Ou
         coverage: Coverage::default(),
         history: Vec::new(),
     };
-    let work = Duration::from_millis(plan.work).mul_f64(context.effort.scale);
+    let least = if plan.interruption.is_some() { LEAST_FOR_A_PROPERTY } else { 0.0 };
+    let work = Duration::from_millis(plan.work).mul_f64(context.effort.scale.max(least));
     for &pattern in patterns.iter().cycle() {
         let (done, elapsed) = (explorer.coverage.work, context.elapsed());
         let has_tried_all = explorer.coverage.scenarios >= patterns.len() as u64;
