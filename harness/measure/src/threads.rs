@@ -75,6 +75,7 @@ impl WorkerThreads {
         self.on(0..self.len(), &|worker| {
             first(worker);
             if let Kind::Plain(_) = self.0 {
+                tidbench_child::progress();
                 start.wait();
             } else {
                 for meeting in 1..=MEETINGS {

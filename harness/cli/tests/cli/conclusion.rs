@@ -73,12 +73,16 @@ fn an_interrupted_check_does_not_pass() {
 #[test]
 fn a_named_workload_is_timed_and_each_cell_lists_its_evidence() {
     let work = with_base();
-    work.write("loose.toml", "[[rule]]\ncells = '*'\nthreshold-percent.ns_per_op = inf");
+    work.write(
+        "loose.toml",
+        "[[rule]]\ncells = '*'\nthreshold-percent = { ns_per_op = inf, stall_ns = inf }",
+    );
     for workload in ["churn", "mixed", "fill", "profiler"] {
         let axes = format!("--workload {workload} --pattern dense --threads 1 --ids 8");
         work.run(&format!("gate --base base.so --head base.so --rules loose.toml {axes}"), 0);
         let evidence = work.cell("array").evidence;
-        assert_eq!(evidence[..3], ["status", "ns_per_op", "bytes"], "{workload}");
+        assert_eq!(evidence[..2], ["status", "ns_per_op"], "{workload}");
+        assert!(evidence.contains(&"bytes".into()), "{workload}");
     }
     work.plugin("own.so", &["OWN_ONLY=1"]);
     let own = "gate --base own.so --head own.so --rules loose.toml --threads 1 --ids 1";

@@ -75,7 +75,7 @@ fn timings_of_two_runs_never_share_a_ratio() {
     let (ours, peer) = (lookup("segmented", Bundled, 1.0), lookup("boxcar", Peer, 3.0));
     let report = report([results("run", vec![ours]), results("run", vec![peer])]);
     assert!(!report.summary().contains('×'));
-    assert_eq!(report.targets(&crate::our_targets()).matches("not measured").count(), 14);
+    assert_eq!(report.targets(&crate::our_targets()).matches("not measured").count(), 15);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::samples::{self, key, lookup, results, timed, with};
 use crate::{assert_has, line, report};
 use tidbench_results::Origin::{Bundled, Floor, Peer, Plugin};
 use tidbench_results::metric::{BYTES, INSTRUCTIONS};
-use tidbench_results::{Cell, Status};
+use tidbench_results::{Cell, Key, Status};
 
 fn row(cells: impl Into<Vec<Cell>>, mark: &str) -> String {
     line(&report([results("run", cells.into())]).targets(&crate::our_targets()), mark)
@@ -105,7 +105,14 @@ fn rows_without_cells_say_so() {
         report([samples::check()]).targets(&crate::our_targets()).matches("not measured").count(),
         15
     );
-    let table = report([samples::full()]).targets(&crate::our_targets());
+    let mut full = samples::full();
+    let fixed = full.cells.iter().filter(|cell| cell.key.strategy == "fixed");
+    let local = Vec::from_iter(fixed.map(|cell| Cell {
+        key: Key { strategy: "local".into(), ..cell.key.clone() },
+        ..cell.clone()
+    }));
+    full.cells.extend(local);
+    let table = report([full]).targets(&crate::our_targets());
     assert_eq!(table.matches("not measured").count(), 1);
     assert_has(&line(&table, "instructions"), "not measured");
 }
