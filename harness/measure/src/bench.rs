@@ -2,7 +2,7 @@
 
 use crate::clock::Clock;
 use crate::threads::WorkerThreads;
-use crate::workload::{Addressing, Latencies, Trial};
+use crate::workload::{self, Addressing, Latencies, Trial};
 use crate::{Contender, Fault, Job, host};
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
@@ -136,7 +136,7 @@ impl Bench {
             rounds: 1,
             entered: false,
             clock: match job.threads() {
-                _ if job.workload()?.waits => Clock::Wall,
+                _ if workload::of(&job.key)?.waits => Clock::Wall,
                 1 => Clock::WallUnlessPreempted,
                 threads if threads > host::cpus() as usize => Clock::Processor,
                 _ => Clock::Wall,
@@ -231,7 +231,7 @@ pub(crate) fn exact(contender: &Contender, job: &Job) -> Result<Figures, Fault> 
     let usage = counts_pages.then(|| meter.read()).transpose().map_err(unmetered)?;
     trial.verify(&workers)?;
 
-    let workload = job.workload()?;
+    let workload = workload::of(&job.key)?;
     let owners = if workload.access == Addressing::Own { job.threads() } else { 0 };
     let bytes =
         usage.map(|usage| usage.bytes as usize + owners * contender.about().bytes_per_thread);

@@ -69,7 +69,7 @@ impl Contender {
     }
 
     pub(crate) fn trial(&self, job: &Job) -> Result<Box<dyn Trial>, Fault> {
-        let workload = job.workload()?;
+        let workload = workload::of(&job.key)?;
         feasible::for_subject(workload, &self.about, self.origin)?;
         let inputs = Inputs::new(job, self.about.clone(), self.origin)?;
         feasible::on_machine(workload, &inputs, job.memory)?;

@@ -1,7 +1,6 @@
 //! All that a worker needs to measure one cell.
 
 use crate::pattern;
-use crate::workload::{self, Workload};
 use crate::{Fault, host};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -29,10 +28,6 @@ pub struct Job {
 impl Job {
     pub(crate) fn threads(&self) -> usize {
         self.key.threads.unwrap_or(1) as usize
-    }
-
-    pub(crate) fn workload(&self) -> Result<&'static Workload, Fault> {
-        workload::find(&self.key.workload).map_err(Fault::skipped)
     }
 
     /// The distinct ids, and the arrivals if they differ.

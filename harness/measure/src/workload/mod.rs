@@ -159,6 +159,11 @@ pub(crate) fn floor_trial(inputs: Inputs) -> Result<Box<dyn Trial>, Fault> {
     }
 }
 
+/// The workload of a cell. Another build may have planned one that this build lacks.
+pub(crate) fn of(key: &Key) -> Result<&'static Workload, Fault> {
+    find(&key.workload).map_err(Fault::skipped)
+}
+
 /// The workload of this name.
 pub fn find(name: &str) -> Result<&'static Workload, names::UnknownName> {
     names::find("workload", name, ALL, |workload| workload.name)
