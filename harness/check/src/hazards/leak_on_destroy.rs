@@ -40,18 +40,19 @@ fn run(context: &Context) -> Outcome<String> {
     let meter = context.meter();
     let meter = meter.as_ref().expect("this hazard is metered");
     let growth = |batches: usize, size| -> Outcome<u64> {
-        let before = meter.read()?.bytes;
         doing(format_args!("filling and destroying {} tables", batches * size));
+        // How much a pool keeps can depend on the last batch, so both readings follow one of this size.
+        batch(context, size)?;
+        let before = meter.read()?.bytes;
         (0..batches).try_for_each(|_| batch(context, size))?;
         Ok(meter.read()?.bytes.saturating_sub(before))
     };
-    growth(1, BATCH)?;
-    let (mut spell, mut tables) = (FIRST_SPELL, BATCH);
+    let (mut spell, mut tables) = (FIRST_SPELL, 0);
     loop {
         // What a table keeps for each thread that has exited is the question of `bounded-churn`.
         let (of_threads, of_both) = (growth(spell, 1)?, growth(spell, BATCH)?);
         let each = of_both.saturating_sub(of_threads) / (spell * (BATCH - 1)) as u64;
-        tables += spell * (BATCH + 1);
+        tables += (spell + 1) * (BATCH + 1);
         if each <= TOLERATED_BYTES && spell >= PASSING_SPELL {
             context.answers.overlook_refusals();
             return Ok(format!("memory had stopped growing after {tables} tables"));
