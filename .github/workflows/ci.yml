@@ -26,14 +26,14 @@ jobs:
           init-shell: none
       - run: .ci/run
 
-  # Each builds everything again for glibc 2.28, so they run beside the other checks.
-  older-linux:
+  # Each builds again for other systems or toolchains, so they run beside the other checks.
+  other-systems:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
-        script: [glibc, aarch64]
+        script: [glibc, aarch64, crates]
     steps:
       - uses: actions/checkout@v5
         with:
