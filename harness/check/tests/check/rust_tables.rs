@@ -22,7 +22,8 @@ pub fn candidates() -> Vec<Candidate> {
 /// A table, a hazard that catches it, and words from the reason.
 pub const CAUGHT: &[[&str; 3]] = &[
     ["aborting-array", "lifetime-limit", "SIGABRT) while thread number 4097"],
-    ["racy-vector", "growth-race", "freed memory"],
+    // It frees the old buffer, and loses writes to it. The build decides which the search meets first.
+    ["racy-vector", "growth-race", "freed memory|though it was there throughout"],
     ["racy-vector", "lost-write", "gave nothing|freed"],
     ["moving-directory", "growth-race", "freed memory"],
     ["colliding-ids", "two-ended-ids", "number 4091 shares its slot with a live internal thread"],
