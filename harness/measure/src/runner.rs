@@ -7,7 +7,7 @@
 use crate::{Group, Jobs, Sample, Sampler, Stop, Workers, workload};
 use fastrand::Rng;
 use std::collections::BTreeMap;
-use tidbench_results::{Cell, Metric, Status, metric, stats};
+use tidbench_results::{Cell, Key, Metric, Status, metric, stats};
 
 /// Threads that the processes of a round may have between them; past it they run in several waves.
 const MOST_THREADS: u64 = 2000;
@@ -78,7 +78,13 @@ fn wave_size(jobs: &mut Jobs, group: &Group, entries: &[Entry]) -> usize {
     // A table briefly takes twice its size as it grows.
     let each = 2 * tables + HARNESS_BYTES_PER_ID * u64::from(group.key.ids.unwrap_or(1));
     let by_memory = jobs.job(&group.key).map_or(1, |job| job.memory / each);
-    by_memory.min(MOST_THREADS / u64::from(group.key.threads.unwrap_or(1))).max(1) as usize
+    by_memory.min(MOST_THREADS / threads_alive(&group.key)).max(1) as usize
+}
+
+/// The threads of one process. Some workloads keep more alive than their workers.
+fn threads_alive(key: &Key) -> u64 {
+    let [workers, ids] = [key.threads, key.ids].map(|count| u64::from(count.unwrap_or(1)));
+    workload::of(key).map_or(workers, |workload| (workload.threads_alive)(workers, ids))
 }
 
 fn round(
@@ -129,4 +135,17 @@ fn round(
         }
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_that_only_hold_an_id_count_towards_a_wave() {
+        let key = Key { threads: Some(2), ids: Some(10_000), ..Key::default() };
+        let alive =
+            |workload: &str| threads_alive(&Key { workload: workload.into(), ..key.clone() });
+        assert_eq!((alive("first-call"), alive("lookup")), (10_002, 2));
+    }
 }
