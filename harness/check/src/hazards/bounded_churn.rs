@@ -16,7 +16,7 @@ pub(super) const HAZARD: Hazard = Hazard::property(
 .on(Heap::Metered);
 
 const WAVE: usize = 40;
-/// The table is measured after each spell of this many waves. The first is for it to take_slot.
+/// The table is measured after each spell of this many waves. The first lets it settle.
 const WAVES: usize = 30;
 const SPELLS: usize = 4;
 /// Half of the least that can be kept for each thread, a pointer, and in a spell more than a page.
