@@ -5,12 +5,12 @@ use crate::context::{Context, Effort, audit_freed_memory};
 use crate::finding::{Explanation, Finding, Outcome};
 use crate::hazard::{Hazard, Heap, Method};
 use crate::hazards::hazards;
-use crate::{race, stacks, watchdog};
+use crate::{race, stacks, threads, watchdog};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::{io, panic, process, thread};
-use tidbench_heap::{Meter, quarantine};
+use std::{io, panic, process};
+use tidbench_heap::quarantine;
 use tidbench_results::Origin;
 use tidstore::Id;
 
@@ -41,9 +41,6 @@ pub(crate) struct Answer {
     pub(crate) outcome: Outcome<Passed>,
     pub(crate) explanation: Option<Explanation>,
 }
-
-/// As much as a C program's main thread has.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Answers [`crate::run`], in a process that its launcher started, that has loaded no plug-in, and that
 /// has no second thread yet. `candidates` are the Rust tables that it may be asked about.
@@ -95,10 +92,12 @@ fn answer(candidates: &[Candidate], question: Question) -> Outcome<Answer> {
 }
 
 fn start(context: &Arc<Context>, hazard: &Hazard, run: fn(&Context) -> Outcome<String>) -> Outcome {
-    *context.meter() = (hazard.heap == Heap::Metered).then(Meter::start).transpose()?;
+    if hazard.heap == Heap::Metered {
+        context.start_meter()?;
+    }
     quarantine(hazard.heap == Heap::Quarantined);
     let context = Arc::clone(context);
-    thread::Builder::new().name(hazard.name.into()).stack_size(STACK_BYTES).spawn(move || {
+    threads::builder().name(hazard.name.into()).spawn(move || {
         let outcome = run(&context);
         context.conclude(outcome.and_then(|evidence| audit_freed_memory().map(|()| evidence)));
     })?;

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use tidbench_heap::{Meter, release_quarantined};
 use tidstore_plugin::{Plugin, Source};
@@ -43,7 +43,7 @@ pub(crate) struct Context {
     /// A plug-in is loaded at its first use, which may be in a forked process.
     loaded: OnceLock<(Plugin, Factory)>,
     started: Instant,
-    meter: Mutex<Option<Meter>>,
+    meter: OnceLock<Meter>,
     explanation: Mutex<Option<Explanation>>,
     conclusion: Sender<Outcome<String>>,
 }
@@ -72,7 +72,7 @@ impl Context {
             implementation,
             loaded: OnceLock::new(),
             started: Instant::now(),
-            meter: Mutex::default(),
+            meter: OnceLock::new(),
             explanation: Mutex::default(),
             conclusion,
         })
@@ -158,8 +158,14 @@ impl Context {
         Rng::with_seed(self.effort.seed)
     }
 
-    pub(crate) fn meter(&self) -> MutexGuard<'_, Option<Meter>> {
-        self.meter.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn start_meter(&self) -> Outcome {
+        let meter = Meter::start()?;
+        self.meter.get_or_init(|| meter);
+        Ok(())
+    }
+
+    pub(crate) fn meter(&self) -> &Meter {
+        self.meter.get().expect("the hazard asks for a metered heap")
     }
 
     pub(crate) fn elapsed(&self) -> Duration {

@@ -20,6 +20,8 @@ pub(crate) const MISUSE: &str = "Freed memory was used";
 const MOST_FRAMES: usize = 32;
 /// The most threads of a hung process that are asked where they are.
 const MOST_THREADS: usize = 8;
+/// A bad access this close to the stack pointer is one past the stack's end.
+const NEAR_THE_STACK: u64 = 64 << 10;
 /// No table has a use for this signal, and a process that has no handler for it ignores it.
 const WHERE_ARE_YOU: c_int = libc::SIGWINCH;
 
@@ -28,6 +30,8 @@ static FILE: OnceLock<File> = OnceLock::new();
 /// From now on backtraces go to `path`, and a crash writes one.
 pub(crate) fn start(path: &Path) -> io::Result<()> {
     let file = File::options().read(true).append(true).open(path)?;
+    // The unwinder binds its symbols on first use, which takes more stack than a signal handler has.
+    record(format_args!(""));
     FILE.get_or_init(|| file);
     for signal in
         [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGTRAP]
@@ -48,21 +52,21 @@ fn handle(signal: c_int, flags: c_int) {
     }
 }
 
-unsafe extern "C" fn on_signal(signal: c_int, _info: *mut siginfo_t, context: *mut c_void) {
+unsafe extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel gives a valid context, which only this handler uses.
     let machine = unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext };
     #[cfg(target_arch = "x86_64")]
-    let (registers, next) = {
+    let (registers, stack, next) = {
         // The unwinder reads the context, and knows only the original code.
         let next = machine.gregs[libc::REG_RIP as usize];
         machine.gregs[libc::REG_RIP as usize] =
             crate::translate::original_address(next as usize) as i64;
-        (machine.gregs.map(|word| word as u64), next)
+        (machine.gregs.map(|word| word as u64), machine.gregs[libc::REG_RSP as usize] as u64, next)
     };
     #[cfg(target_arch = "aarch64")]
-    let registers = machine.regs;
+    let (registers, stack) = (machine.regs, machine.sp);
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-    let registers: [u64; 0] = (machine, []).1;
+    let (registers, stack, _) = ([0_u64; 0], 0_u64, machine);
 
     if signal == WHERE_ARE_YOU {
         record(format_args!("{HUNG}"));
@@ -77,7 +81,12 @@ unsafe extern "C" fn on_signal(signal: c_int, _info: *mut siginfo_t, context: *m
         signal != libc::SIGABRT
             && registers.iter().any(|word| word.to_be_bytes()[..4] == [poison; 4])
     };
+    // SAFETY: the kernel gives a valid description, and that of a SIGSEGV has an address.
+    let fault = (signal == libc::SIGSEGV).then(|| unsafe { (*info).si_addr() }.addr() as u64);
     let hint = match (holds(FREED), holds(UNWRITTEN)) {
+        _ if fault.is_some_and(|fault| fault.abs_diff(stack) < NEAR_THE_STACK) => {
+            "the stack overflowed\n"
+        }
         (true, _) => "a register holds a word from freed memory\n",
         (_, true) => "a register holds a word from uninitialised memory\n",
         _ => "",

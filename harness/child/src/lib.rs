@@ -12,6 +12,6 @@ mod status_page;
 
 pub use ending::{last_words, outside_cause};
 pub use interrupt::{catch_interrupts, interrupted};
-pub use machine::{memory_file, memory_limit, thread_limits};
+pub use machine::{memory_file, memory_limit, stack_bytes, thread_limits};
 pub use parent::{Child, Failure, Launcher, Limits};
 pub use serve::{connect, current_step, doing, memory_refused, progress, serve};

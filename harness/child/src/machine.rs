@@ -19,6 +19,12 @@ pub fn memory_limit() -> Option<String> {
     limits.min().map(|(kib, flag)| format!("ulimit -{flag} {kib}"))
 }
 
+/// The stack for each of this many threads that call a table. A few get as much as a C program's threads
+/// do, so that a large frame is not taken for a fault. Many share about a GiB of address space.
+pub fn stack_bytes(threads_alive: usize) -> usize {
+    ((1 << 30) / threads_alive.max(1)).next_multiple_of(64 << 10).clamp(128 << 10, 8 << 20)
+}
+
 /// The limits that can keep a thread or a process from starting, for an error message.
 pub fn thread_limits() -> String {
     let tasks = getrlimit(Resource::Nproc).current.map(|most| format!("ulimit -u {most}"));

@@ -26,7 +26,6 @@ fn run(context: &Context) -> Outcome<String> {
     thread_ids::recycle_ids(true);
     context.stay_on_one_core();
     let meter = context.meter();
-    let meter = meter.as_ref().expect("this hazard is metered");
     let table = count(|| context.own_table());
     let mut sizes = Vec::new();
     for _ in 0..SPELLS {

@@ -38,7 +38,6 @@ fn run(context: &Context) -> Outcome<String> {
     context.needs_many_tables()?;
     context.stay_on_one_core();
     let meter = context.meter();
-    let meter = meter.as_ref().expect("this hazard is metered");
     let growth = |batches: usize, size| -> Outcome<u64> {
         doing(format_args!("filling and destroying {} tables", batches * size));
         // How much a pool keeps can depend on the last batch, so both readings follow one of this size.

@@ -1,10 +1,11 @@
 //! Many threads that are alive at once.
 
-use super::spawn::{builder, join};
+use super::spawn::join;
 use crate::finding::Outcome;
 use itertools::Itertools;
 use std::sync::{Mutex, mpsc};
 use std::thread::{self, Builder};
+use tidbench_child::stack_bytes;
 
 /// Threads start and exit this many at a time. One by one, each would wait for a core on a busy
 /// machine; all at once, they would starve it.
@@ -18,6 +19,8 @@ pub(crate) fn with_crowd<A: Copy + Send, R>(
     meanwhile: impl FnOnce(&[A]) -> Outcome<R>,
     leave: impl Fn(A) -> Outcome + Sync,
 ) -> Outcome<R> {
+    let names = Vec::from_iter(names);
+    let stack = stack_bytes(names.len());
     let (report, reports) = mpsc::channel();
     let arrived = Mutex::new(0);
     let live = |held: mpsc::Receiver<()>| {
@@ -34,8 +37,8 @@ pub(crate) fn with_crowd<A: Copy + Send, R>(
         for batch in &names.into_iter().chunks(BATCH) {
             for name in batch {
                 let (hold, held) = mpsc::sync_channel(0);
-                let named = name.into_iter().map(String::from).fold(builder(), Builder::name);
-                threads.push(named.spawn_scoped(scope, || live(held))?);
+                let named = name.into_iter().map(String::from).fold(Builder::new(), Builder::name);
+                threads.push(named.stack_size(stack).spawn_scoped(scope, || live(held))?);
                 holds.push(hold);
             }
             for arrival in reports.iter().take(threads.len() - arrivals.len()) {

@@ -2,15 +2,14 @@
 
 use crate::finding::Outcome;
 use std::thread::{self, Builder, ScopedJoinHandle};
-
-/// Small enough that thousands fit, and that the C library keeps many for reuse.
-pub(crate) const STACK_BYTES: usize = 256 << 10;
+use tidbench_child::stack_bytes;
 
 /// Past the largest limit that profilers have shipped with, by as much as their own test goes.
 pub(crate) const PAST_THE_LIMIT: usize = 4096 + 24;
 
+/// For one of a few threads.
 pub(crate) fn builder() -> Builder {
-    Builder::new().stack_size(STACK_BYTES)
+    Builder::new().stack_size(stack_bytes(1))
 }
 
 /// Waits until the thread is gone, with its destructors run.

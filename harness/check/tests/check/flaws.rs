@@ -27,6 +27,7 @@ const FLAWS: &[[&str; 4]] = &[
     ["array", "stale_cache", "id-reuse", "change threads"],
     ["array", "allocating_get", "allocation-free-reads", "asking for 8 bytes"],
     ["array", "allocating_get", "signal-safe-reads", "called malloc"],
+    ["array", "endless_recursion", "address-reuse", "the stack overflowed"],
     ["array", "", "no-false-sharing", "8 bytes apart"],
     ["vector", "frees_old", "growth-race", "freed memory"],
     ["vector", "size_first", "growth-race", "past the end|stray word|SIG"],
@@ -143,6 +144,13 @@ fn padding_is_seen_through_set() {
         &check_c("array", "padded", &options(&["no-false-sharing"])),
         &["no-false-sharing"],
     );
+}
+
+#[test]
+fn a_table_may_use_as_much_stack_as_in_a_c_program() {
+    let hazards = options(&["address-reuse", "id-reuse", "thread-exit", "stress", "first-use"]);
+    let options = tidbench_check::Options { effort: 0.02, ..hazards };
+    assert_no_fault(&check_c("array", "large_frames", &options));
 }
 
 #[test]

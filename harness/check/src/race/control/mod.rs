@@ -140,11 +140,11 @@ impl<'a> Runner<'a> {
             return Ok(Process { id, socket, output });
         }
         let _ = (rustix::stdio::dup2_stdout(&output), rustix::stdio::dup2_stderr(&output));
-        // SAFETY: this process exits below, so all three outlive their uses. The parent leaves the
+        // A scenario may fork, and its child can reuse this thread's stack.
+        let scenario = &*Box::leak(Box::new(scenario.clone()));
+        // SAFETY: this process exits below, so both outlive their uses. The parent leaves the
         // record alone from the time that it sends a byte until it gets one back.
-        let (context, scenario, record) = unsafe {
-            (&*ptr::from_ref(self.context), &*ptr::from_ref(scenario), || &mut *self.record)
-        };
+        let (context, record) = unsafe { (&*ptr::from_ref(self.context), || &mut *self.record) };
         context.answers.work_here();
         if let Err(finding) = context.factory() {
             record().set_finding(&finding);

@@ -11,7 +11,7 @@ use crate::race::execution::Execution;
 use crate::race::history::Reply;
 use crate::race::scenario::{Op, Scenario};
 use crate::stacks::as_outermost;
-use crate::threads::{DESTRUCTOR_ROUNDS, STACK_BYTES, last_key};
+use crate::threads::{DESTRUCTOR_ROUNDS, last_key};
 use crate::translate::{self, Access, Native, Registers, Request};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -85,11 +85,12 @@ fn start(
     body: extern "C" fn(*mut c_void) -> *mut c_void,
     argument: usize,
 ) -> libc::pthread_t {
+    let stack = tidbench_child::stack_bytes(run.signals.len());
     let (mut attributes, mut handle) = (MaybeUninit::uninit(), 0);
     // SAFETY: the attributes are set up before they are used, and hold nothing to free.
     let error = unsafe {
         libc::pthread_attr_init(attributes.as_mut_ptr());
-        libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), STACK_BYTES);
+        libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), stack);
         libc::pthread_create(
             &mut handle,
             attributes.as_ptr(),

@@ -5,7 +5,7 @@
     FLAW(ignores_clear) FLAW(keeps_first) FLAW(stops_at_gap) FLAW(skips_last)             \
     FLAW(loads_twice) FLAW(clears_before_set) FLAW(racy_top) FLAW(frees_values)           \
     FLAW(shared_slots) FLAW(shared_cache) FLAW(stale_cache) FLAW(allocating_get)  \
-    FLAW(refuses_all) FLAW(slow_set)
+    FLAW(refuses_all) FLAW(slow_set) FLAW(large_frames) FLAW(endless_recursion)
 #include "fixture.h"
 #include <unistd.h>
 
@@ -20,7 +20,14 @@ typedef struct {
 
 static __thread struct { table *table; uint64_t id; void *value; } cache;
 
+static __attribute__((noinline)) int use_stack(size_t bytes) {
+    volatile char frame[1024];
+    frame[0] = 1;
+    return (bytes > sizeof frame ? use_stack(bytes - sizeof frame) : 0) + frame[0];
+}
+
 static void *create(void) {
+    if (large_frames || endless_recursion) use_stack(large_frames ? 4 << 20 : SIZE_MAX);
     static slot shared[SLOTS];
     table *t = calloc(1, sizeof *t);
     t->slots = shared_slots ? shared : calloc(SLOTS * (padded ? LINE_WORDS : 1), sizeof(slot));
@@ -61,6 +68,7 @@ static void *get(void *handle, uint64_t id) {
 static int set(void *handle, uint64_t id, void *value) {
     table *t = handle;
     if (refuses_all) return 1;
+    if (large_frames && id == 1) use_stack(1 << 20);
     if (slow_set) usleep(1000);
     slot *s = unchecked_set ? &t->slots[id] : find(t, id);
     if (!s && aborts) abort();
