@@ -3,7 +3,7 @@ use crate::race::IdRole::{Grows, Reads};
 use crate::race::OwnRole::{Arrives, Returns};
 use crate::race::Pattern::{ById, Own};
 use crate::race::Plan;
-use crate::race::Start::TurningPoint;
+use crate::race::Start::{Leap, TurningPoint};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "growth-race",
@@ -12,11 +12,12 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    2500,
+    3000,
     &[
         ById(TurningPoint, &[Reads, Grows]),
         ById(TurningPoint, &[Reads, Reads, Grows]),
         ById(TurningPoint, &[Reads, Grows, Grows]),
+        ById(Leap, &[Reads, Grows, Grows]),
         Own(&[Returns, Arrives]),
     ],
 );

@@ -3,7 +3,7 @@ use crate::race::IdRole::Grows;
 use crate::race::OwnRole::Arrives;
 use crate::race::Pattern::{ById, Own};
 use crate::race::Plan;
-use crate::race::Start::{FewIds, TurningPoint};
+use crate::race::Start::{FewIds, Leap, TurningPoint};
 
 pub(super) const HAZARD: Hazard = Hazard::fault(
     "racing-creation",
@@ -12,12 +12,14 @@ pub(super) const HAZARD: Hazard = Hazard::fault(
 );
 
 const PLAN: Plan = Plan::new(
-    2500,
+    3500,
     &[
         ById(TurningPoint, &[Grows, Grows]),
         Own(&[Arrives, Arrives]),
+        ById(Leap, &[Grows, Grows]),
         ById(FewIds, &[Grows, Grows]),
         ById(TurningPoint, &[Grows, Grows, Grows]),
         Own(&[Arrives, Arrives, Arrives]),
+        ById(Leap, &[Grows, Grows]),
     ],
 );

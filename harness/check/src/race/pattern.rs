@@ -39,6 +39,8 @@ pub(crate) enum OwnRole {
 pub(crate) enum Start {
     /// Just before a write that does something unusual.
     TurningPoint,
+    /// The table is empty or at a turning point, and some writes skip ahead to much later ones.
+    Leap,
     /// With a few ids, which often collide.
     FewIds,
     /// The process has not used a table yet.

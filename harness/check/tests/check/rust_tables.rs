@@ -23,7 +23,7 @@ pub fn candidates() -> Vec<Candidate> {
 pub const CAUGHT: &[[&str; 3]] = &[
     ["aborting-array", "lifetime-limit", "SIGABRT) while thread number 4097"],
     // It frees the old buffer, and loses writes to it. The build decides which the search meets first.
-    ["racy-vector", "growth-race", "freed memory|though it was there throughout"],
+    ["racy-vector", "growth-race", "freed memory|though it was there throughout|gave nothing"],
     ["racy-vector", "lost-write", "gave nothing|freed"],
     ["moving-directory", "growth-race", "freed memory"],
     ["colliding-ids", "two-ended-ids", "number 4091 shares its slot with a live internal thread"],

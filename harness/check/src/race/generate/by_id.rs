@@ -1,6 +1,7 @@
 //! Scenarios of gets, sets, clears and visits.
 
 use super::draft::Draft;
+use crate::race::paths::Path;
 use crate::race::pattern::{IdRole, Interruption, Start};
 use crate::race::scenario::{Op, Phase};
 use itertools::Itertools;
@@ -32,7 +33,11 @@ pub(super) fn write(draft: &mut Draft, start: Start, roles: &[IdRole]) {
     draft.scenario.fresh_process |= start == Start::NewProcess;
     draft.add(FIRST, 0, Op::Create);
     let mut ids = match start {
-        Start::TurningPoint => before_a_turning_point(draft),
+        Start::TurningPoint => {
+            let (path, point) = turning_point(draft);
+            before(draft, path, point)
+        }
+        Start::Leap => before_a_leap(draft),
         Start::FewIds | Start::NewProcess => with_few_ids(draft, start),
     };
     // Writers go first, so that readers can ask for what they write.
@@ -110,12 +115,35 @@ fn prefill(draft: &mut Draft, path: usize, writes: usize) -> Ids {
     ids
 }
 
-fn before_a_turning_point(draft: &mut Draft) -> Ids {
+/// A path, and how many of its writes leave the table just before something unusual.
+fn turning_point(draft: &mut Draft) -> (usize, usize) {
     let path = draft.rng.usize(..draft.terrain.paths.len());
     let points = &draft.terrain.paths[path].turning_points;
     // Small tables show most of what large ones do, and their schedules cost less.
     let point =
         draft.pick(points).min(draft.pick(points)).saturating_sub(draft.pick(&[0, 0, 0, 1, 1, 2]));
+    (path, point)
+}
+
+/// Threads seldom arrive in the order of their ids, so a small step often races with several at once.
+fn before_a_leap(draft: &mut Draft) -> Ids {
+    let (path, point) = turning_point(draft);
+    let point = if draft.one_in(2) { 0 } else { point };
+    let mut ids = before(draft, path, point);
+    let Path { writes, turning_points, .. } = &draft.terrain.paths[path];
+    let later = turning_points.iter().filter(|&&later| later > point + 1);
+    let leaps = later.map(|&later| writes[later]).filter(|write| matches!(write, Op::Set(_)));
+    let leaps = leaps.collect_vec();
+    for _ in 0..draft.rng.usize(1..=2).min(leaps.len()) {
+        // Short leaps cost less.
+        let leap = leaps[draft.rng.usize(..leaps.len()).min(draft.rng.usize(..leaps.len()))];
+        ids.upcoming.retain(|&write| write != leap);
+        ids.upcoming.insert(draft.rng.usize(..=ids.upcoming.len().min(2)), leap);
+    }
+    ids
+}
+
+fn before(draft: &mut Draft, path: usize, point: usize) -> Ids {
     let mut ids = prefill(draft, path, point);
     if ids.contested.is_empty() || draft.one_in(3) {
         // An id that has no value yet, and that no upcoming write will give one first.

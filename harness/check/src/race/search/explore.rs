@@ -12,7 +12,7 @@ use crate::race::control::{
 use crate::race::scenario::{Op, Phase, Scenario};
 use fastrand::Rng;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use std::time::Duration;
 
@@ -33,7 +33,9 @@ const IGNORED_YIELDS: u32 = 300;
 
 struct Offer {
     schedule: Schedule,
+    /// The code that its preemptions are in, and that of the last alone.
     key: u64,
+    site: u64,
     penalty: u32,
 }
 
@@ -45,6 +47,7 @@ pub(super) struct Coverage {
     pub(super) schedules: [u64; MOST_PREEMPTIONS + 1],
     pub(super) work: Duration,
     tries: FxHashMap<u64, u32>,
+    sites: FxHashSet<u64>,
 }
 
 pub(super) struct Explorer<'r, 'c> {
@@ -85,7 +88,7 @@ impl Explorer<'_, '_> {
             let mut priorities = [usize::MAX; RACERS];
             priorities[..racers.len()].copy_from_slice(&racers);
             let schedule = Schedule { priorities, ignored_yields, ..Schedule::default() };
-            self.run(scenario, Offer { schedule, key: 0, penalty: 1 }, &mut offers)?;
+            self.run(scenario, Offer { schedule, key: 0, site: 0, penalty: 1 }, &mut offers)?;
             racers.rotate_left(1);
         }
         let allowance = if scenario.fresh_process { FRESH_PROCESS_ALLOWANCE } else { ALLOWANCE };
@@ -100,15 +103,11 @@ impl Explorer<'_, '_> {
         let allowance = if frees_twice && self.rng.bool() { allowance * 4 } else { allowance };
         for runs in 0.. {
             let spent = self.coverage.work - before;
-            let is_untried =
-                |offer: &Offer| offer.penalty == 1 && !self.coverage.tries.contains_key(&offer.key);
-            let depth = if spent < LARGEST_ALLOWANCE && offers[0].iter().any(is_untried) {
-                Some(0)
-            } else {
-                (spent < allowance || runs < FEWEST_RUNS && spent < allowance * 3)
-                    .then(|| self.draw_depth(&offers))
-                    .flatten()
-            };
+            let untried = (0..MOST_PREEMPTIONS)
+                .filter(|_| spent < LARGEST_ALLOWANCE)
+                .find(|&depth| offers[depth].iter().any(|offer| self.is_untried(offer, depth)));
+            let has_time = spent < allowance || runs < FEWEST_RUNS && spent < allowance * 3;
+            let depth = untried.or_else(|| has_time.then(|| self.draw_depth(&offers)).flatten());
             let Some(depth) = depth else { break };
             let best = offers[depth].iter().position_min_by_key(|offer| self.staleness(offer));
             let offer = offers[depth].remove(best.expect("there is an offer at that depth"));
@@ -117,9 +116,18 @@ impl Explorer<'_, '_> {
         Ok(())
     }
 
-    fn staleness(&self, offer: &Offer) -> u32 {
-        (self.coverage.tries.get(&offer.key).copied().unwrap_or(0) + 1)
-            .saturating_mul(offer.penalty)
+    /// A conflict that appears only after a preemption is in code that handles a race, and so is suspect.
+    fn is_untried(&self, offer: &Offer, depth: usize) -> bool {
+        let is_tried = match depth {
+            0 => self.coverage.tries.contains_key(&offer.key),
+            _ => self.coverage.sites.contains(&offer.site),
+        };
+        offer.penalty == 1 && !is_tried
+    }
+
+    fn staleness(&self, offer: &Offer) -> (u32, bool) {
+        let tries = self.coverage.tries.get(&offer.key).copied().unwrap_or(0);
+        ((tries + 1).saturating_mul(offer.penalty), self.coverage.sites.contains(&offer.site))
     }
 
     fn draw_depth(&mut self, offers: &[Vec<Offer>]) -> Option<usize> {
@@ -144,6 +152,7 @@ impl Explorer<'_, '_> {
         self.coverage.schedules[depth] += 1;
         self.coverage.work += modelled_time(scenario, self.runner.record());
         *self.coverage.tries.entry(offer.key).or_default() += 1;
+        self.coverage.sites.insert(offer.site);
         let is_interrupted =
             scenario.steps.iter().any(|step| step.phase == Phase::Handler || step.op == Op::Fork);
         if depth < if is_interrupted { 1 } else { MOST_PREEMPTIONS } {
@@ -201,7 +210,7 @@ impl Explorer<'_, '_> {
                 let next = next.map(|step| std::mem::discriminant(&step.op));
                 let key = FxBuildHasher.hash_one((parent.key, point.key, next, others.len()));
                 let penalty = if is_contested { 1 } else { UNCONTESTED_PENALTY };
-                offers.push(Offer { schedule, key, penalty });
+                offers.push(Offer { schedule, key, site: point.key, penalty });
             }
         }
         self.rng.shuffle(&mut offers);
@@ -209,7 +218,8 @@ impl Explorer<'_, '_> {
         let mut repeats = FxHashMap::<u64, u32>::default();
         let rank = |offer: Offer| {
             let repeat = *repeats.entry(offer.key).and_modify(|count| *count += 1).or_default();
-            (self.staleness(&offer).saturating_add(repeat), offer)
+            let (tries, is_known) = self.staleness(&offer);
+            ((tries.saturating_add(repeat), is_known), offer)
         };
         let ranked = offers.into_iter().map(rank).sorted_by_key(|(rank, _)| *rank);
         ranked.take(MOST_OFFERS).map(|(_, offer)| offer).collect()
