@@ -4,17 +4,21 @@ use crate::{Fault, host};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, mpsc};
 use std::thread;
+use tidbench_child::stack_bytes;
 
-/// Enough for any table's creation path; 10,000 of them take 1.3 GiB of address space.
-const SMALL_STACK: usize = 128 << 10;
 /// How often a worker checks the start line before it lets a late one have its core.
 const SPINS: usize = 1 << 20;
 /// A worker that has reached the start line may since have lost its core to another process, and the others
 /// would then run without it. So they meet several times: the later meetings find them all running.
 const MEETINGS: usize = 3;
 
-pub(crate) fn small_thread() -> thread::Builder {
-    thread::Builder::new().stack_size(SMALL_STACK)
+pub(crate) fn one_thread_of(alive: usize) -> thread::Builder {
+    thread::Builder::new().stack_size(stack_bytes(alive))
+}
+
+/// For threads that come and go. With one on each CPU their stacks take 32 MiB, which glibc keeps for reuse.
+pub(crate) fn passing_thread() -> thread::Builder {
+    one_thread_of(32 * host::cpus() as usize)
 }
 
 /// What a plain thread is asked to do, and where it says that it has.
@@ -139,6 +143,7 @@ impl WorkerThreads {
 fn pinned(threads: usize) -> Result<Kind, String> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
+        .stack_size(stack_bytes(threads))
         .start_handler(host::pin)
         .build()
         .map(Kind::Pinned)
@@ -149,7 +154,7 @@ fn plain(threads: usize) -> Result<Kind, String> {
     let start = |worker| {
         let (orders, inbox) = mpsc::sync_channel::<Order>(1);
         tidbench_child::progress();
-        small_thread()
+        one_thread_of(threads)
             .spawn(move || inbox.iter().for_each(|order| (order.work)(worker)))
             .map(|_| orders)
     };

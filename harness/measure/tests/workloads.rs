@@ -105,8 +105,8 @@ fn each_flaw_is_noticed_by_the_workloads_that_it_affects() {
     let affected: [(Flaw, &[&str]); 4] = [
         (Flaw::Forgets, &every),
         (Flaw::Shares, &["lookup", "own", "first-touch", "mixed", "scan", "fill", "dispatch"]),
-        (Flaw::Hides, &["lookup", "first-touch", "mixed", "scan", "fill", "dispatch"]),
-        (Flaw::Repeats, &["scan", "churn", "profiler", "clear"]),
+        (Flaw::Hides, &["lookup", "first-touch", "mixed", "scan", "fill", "miss", "dispatch"]),
+        (Flaw::Repeats, &["scan", "churn", "profiler", "clear", "replace", "turnover"]),
     ];
     for (flaw, workloads) in affected {
         for workload in workloads {

@@ -24,7 +24,7 @@ impl Work {
     }
 }
 
-pub const WORKLOADS: [(&str, Work, &str); 11] = [
+pub const WORKLOADS: [(&str, Work, &str); 15] = [
     ("lookup", Work::ById, "Finding a thread's value by its id, and storing to it."),
     ("own", Work::OwnSlot, "A thread storing to its own slot."),
     ("first-touch", Work::ById, "Creating each id's value in an empty table."),
@@ -32,6 +32,10 @@ pub const WORKLOADS: [(&str, Work, &str); 11] = [
     ("scan", Work::ById, "Visiting every value, as a profiler does to write its output."),
     ("fill", Work::ById, "Creating every value, and then overwriting each."),
     ("clear", Work::ById, "Removing every value from a full table."),
+    ("miss", Work::ById, "Looking for an id that has no value."),
+    ("replace", Work::ById, "Giving an id a new value in the place of its old one."),
+    ("turnover", Work::ById, "Creating, reading and removing one id after another."),
+    ("table-life", Work::OwnSlot, "Creating a table, using it once and destroying it."),
     ("first-call", Work::OwnSlot, "A new thread's first use of the table, and its exit."),
     ("churn", Work::OwnSlot, "Starting a real thread that uses its slot and exits."),
     ("profiler", Work::OwnSlot, "Entering and leaving a profiled region, over 40 tables."),

@@ -3,7 +3,6 @@
 use crate::own::OwnValues;
 use crate::raw::RawTable;
 use crate::value::{self, CONTENDED, PACKED};
-use std::array;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Relaxed, Release};
@@ -27,7 +26,9 @@ pub(crate) struct Writers(Arc<[Stripe; STRIPES]>);
 
 impl Default for Writers {
     fn default() -> Self {
-        Self(Arc::new(array::from_fn(|_| Stripe::default())))
+        // Built on the heap, as the array could overflow the caller's stack.
+        let stripes = Arc::<[_]>::from_iter((0..STRIPES).map(|_| Stripe::default()));
+        Self(stripes.try_into().ok().expect("there are that many"))
     }
 }
 
@@ -168,6 +169,17 @@ impl<T: Payload> Store<T> for PluginStore<T> {
         };
         // SAFETY: the caller excludes every other call for this id, and every use of its value.
         unsafe { self.table.set(id, ptr::null_mut()).then(|| value::discard(value)).is_some() }
+    }
+
+    unsafe fn replace(&self, id: Id, value: T) -> Result<(), Refusal> {
+        let old = self.get(id).filter(|&old| !self.own.contains(old));
+        let new = value::place(value, PACKED)?;
+        // SAFETY: as in `remove`. The value that is discarded is the one that the table does not hold.
+        unsafe {
+            let is_stored = self.table.set(id, new.as_ptr().cast());
+            if is_stored { old } else { Some(new) }.into_iter().for_each(|it| value::discard(it));
+            is_stored.then_some(()).ok_or(Refusal::Declined(id))
+        }
     }
 }
 

@@ -115,7 +115,7 @@ fn a_head_that_ignores_clears_fails_with_the_cause_and_a_command_that_repeats_it
     );
     let said = work.run("gate --suite clear.toml --base base.so --head head.so", 1).stdout;
     assert!(
-        said.starts_with("Gate failed: clears: it was ok, is wrong: id 0 is still there"),
+        said.starts_with("Gate failed: clears: it was ok, is wrong: id 0 has a value"),
         "{said}"
     );
     let repeat = work.cell("array").repeat.unwrap();

@@ -19,7 +19,7 @@ pub(super) const PATTERN: Pattern = Pattern {
         let (mut arrivals, mut distinct) = (Vec::new(), HashSet::new());
         while distinct.len() < count && !tidbench_child::interrupted() {
             // glibc has had a `gettid` of its own only since 2.30.
-            let thread = threads::small_thread().spawn(|| gettid().as_raw_pid() as Id);
+            let thread = threads::passing_thread().spawn(|| gettid().as_raw_pid() as Id);
             let id = thread.map_err(Fault::no_thread)?.join().expect("it cannot panic");
             arrivals.push(id);
             distinct.insert(id);

@@ -1,10 +1,8 @@
-use super::setup::{Setup, create};
-use super::timed_loop::{for_ids, opaque};
+use super::setup::{Setup, create, lacks, remove};
 use super::{Trial, Value, Workload};
 use crate::Fault;
 use crate::threads::WorkerThreads;
-use tidstore::Id;
-use tidstore::subject::{Store, Subject};
+use tidstore::subject::Subject;
 
 pub(super) const WORKLOAD: Workload = Workload {
     operations: "clears",
@@ -21,13 +19,6 @@ struct Clear<S: Subject, const N: usize> {
 
 pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<dyn Trial>, Fault> {
     Ok(Box::new(Clear::<S, N> { setup, tables: Vec::new() }))
-}
-
-#[inline(never)]
-fn remove<const N: usize>(table: &impl Store<Value<N>>, ids: &[Id]) -> Result<(), Fault> {
-    // SAFETY: each id has one worker, nothing visits the table, and no value is borrowed.
-    let removed = for_ids(ids, |id| unsafe { opaque(table).remove(id) }.then_some(()).ok_or(id));
-    removed.map_err(|id| Fault::wrong(format_args!("id {id} was created but cannot be cleared")))
 }
 
 impl<S: Subject, const N: usize> Trial for Clear<S, N> {
@@ -47,12 +38,6 @@ impl<S: Subject, const N: usize> Trial for Clear<S, N> {
     }
 
     fn verify(&self, _: &WorkerThreads) -> Result<(), Fault> {
-        let is_gone = |id| match self.tables.iter().find_map(|table| table.with(id, |_| ())) {
-            Some(()) => {
-                Err(Fault::wrong(format_args!("id {id} is still there after it was cleared")))
-            }
-            None => Ok(()),
-        };
-        for_ids(&self.setup.inputs.ids, is_gone)
+        self.tables.iter().try_for_each(|table| lacks(table, &self.setup.inputs.ids, "was cleared"))
     }
 }

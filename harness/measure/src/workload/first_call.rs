@@ -2,7 +2,7 @@ use super::setup::{Setup, on_new_thread};
 use super::{Addressing, Trial, Value, Workload};
 use crate::Fault;
 use crate::exit_clock;
-use crate::threads::small_thread;
+use crate::threads::one_thread_of;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -44,6 +44,7 @@ pub(super) fn trial<S: Subject, const N: usize>(setup: Setup<S>) -> Result<Box<d
 /// Starts a thread that is bound to `id`, runs `arrive`, and lives until the sender is dropped.
 fn start_resident(
     id: Id,
+    residents: usize,
     arrive: Box<dyn Fn() -> Result<(), Refusal> + Send>,
 ) -> Result<mpsc::SyncSender<()>, Fault> {
     let ((arrived, arrival), (hold, held)) = (mpsc::sync_channel(1), mpsc::sync_channel(0));
@@ -53,7 +54,7 @@ fn start_resident(
         drop(arrive);
         let _ = (arrived.send(outcome), held.recv());
     };
-    small_thread().spawn(live).map_err(Fault::no_thread)?;
+    one_thread_of(residents).spawn(live).map_err(Fault::no_thread)?;
     tidbench_child::progress();
     arrival.recv().expect("a panic ends the process")?;
     Ok(hold)
@@ -68,11 +69,13 @@ impl<S: Subject, const N: usize> Trial for FirstCall<S, N> {
     fn prepare(&mut self, _rounds: usize) -> Result<(), Fault> {
         if self.table.is_none() {
             let table = self.table.insert(Arc::new(self.setup.empty_for_own()));
+            let residents = self.setup.inputs.ids.len();
             for id in self.setup.inputs.unbound_ids() {
                 let table = Arc::clone(table);
                 let arrive = move || table.with_own(Value::zero, |_| ());
-                self.residents
-                    .push(tidbench_heap::ignore(|| start_resident(id, Box::new(arrive)))?);
+                self.residents.push(tidbench_heap::ignore(|| {
+                    start_resident(id, residents, Box::new(arrive))
+                })?);
             }
         }
         Ok(())

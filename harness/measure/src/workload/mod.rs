@@ -10,12 +10,16 @@ mod fill;
 mod first_call;
 mod first_touch;
 mod lookup;
+mod miss;
 mod mixed;
 mod own;
 mod profiler;
+mod replace;
 mod scan;
 mod setup;
+mod table_life;
 mod timed_loop;
+mod turnover;
 
 use crate::Fault;
 use crate::floor::Floor;
@@ -55,6 +59,10 @@ workloads! {
     scan
     fill
     clear
+    miss
+    replace
+    turnover
+    table_life
     first_call
     churn
     profiler
@@ -204,7 +212,7 @@ pub(crate) trait Trial: Send + Sync {
     }
 
     /// Checks the answer of the pass, unless `run` has.
-    fn verify(&self, _crew: &WorkerThreads) -> Result<(), Fault> {
+    fn verify(&self, _workers: &WorkerThreads) -> Result<(), Fault> {
         Ok(())
     }
 

@@ -1,10 +1,10 @@
-//! The untimed set-up and checks that workloads share.
+//! The set-up, operations and checks that workloads share.
 
 use super::Value;
 use super::timed_loop::{for_ids, opaque};
 use crate::Fault;
 use crate::inputs::Inputs;
-use crate::threads::small_thread;
+use crate::threads::passing_thread;
 use std::sync::Arc;
 use tidstore::subject::{Payload, Store, Subject};
 use tidstore::{Id, Refusal};
@@ -101,6 +101,28 @@ pub(super) fn holds<const N: usize>(
     })
 }
 
+/// Checks that none of `ids` has a value. `why` completes "id 7 has a value, though it ...".
+#[inline(never)]
+pub(super) fn lacks<const N: usize>(
+    table: &impl Store<Value<N>>,
+    ids: &[Id],
+    why: &str,
+) -> Result<(), Fault> {
+    for_ids(ids, |id| opaque(table).with(id, |_| id).map_or(Ok(()), Err))
+        .map_err(|id| Fault::wrong(format_args!("id {id} has a value, though it {why}")))
+}
+
+/// Clears each of `ids`, which only this thread may be using.
+#[inline(never)]
+pub(super) fn remove<const N: usize>(
+    table: &impl Store<Value<N>>,
+    ids: &[Id],
+) -> Result<(), Fault> {
+    // SAFETY: each id has one worker, nothing visits the table, and no value is borrowed.
+    let removed = for_ids(ids, |id| unsafe { opaque(table).remove(id) }.then_some(()).ok_or(id));
+    removed.map_err(|id| Fault::wrong(format_args!("id {id} was created but cannot be cleared")))
+}
+
 /// The mark that `stamp` amounts to.
 pub(super) const STAMPED: u64 = u64::MAX;
 
@@ -125,7 +147,7 @@ pub(super) fn on_new_thread(
     tidbench_child::progress();
     tidbench_heap::ignore(|| {
         std::thread::scope(|scope| {
-            let thread = small_thread().spawn_scoped(scope, life).map_err(Fault::no_thread)?;
+            let thread = passing_thread().spawn_scoped(scope, life).map_err(Fault::no_thread)?;
             Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
         })
     })

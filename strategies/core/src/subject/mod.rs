@@ -113,6 +113,18 @@ pub trait Store<T>: Send + Sync + 'static {
     ///
     /// As for [`Table::take_shared`].
     unsafe fn remove(&self, id: Id) -> bool;
+
+    /// Puts `value` in the place of the one that `id` has. A table that can do so in one step overrides this.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::remove`].
+    #[inline]
+    unsafe fn replace(&self, id: Id, value: T) -> Result<(), Refusal> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.remove(id) };
+        self.with_or_create(id, || value, |_| ())
+    }
 }
 
 impl<S: Subject> Subject for Arc<S> {
