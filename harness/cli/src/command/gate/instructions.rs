@@ -25,6 +25,8 @@ fn per_op(workers: &Workers, job: &Job) -> Option<Metric> {
     let options = [
         "--tool=callgrind".into(),
         "--quiet".into(),
+        // Otherwise valgrind leaves its debugger's pipes in the temporary folder when it is killed.
+        "--vgdb=no".into(),
         format!("--toggle-collect={COUNTED_FUNCTION}").into(),
         format!("--dump-after={COUNTED_FUNCTION}").into(),
         OsString::from_iter(["--callgrind-out-file=".as_ref(), file.as_os_str()]),
