@@ -1,7 +1,6 @@
 //! Which table to take. `compare` and `advise` both decide by this rule.
 
-use crate::compare::{self, Group, figure, is_contender, side_of};
-use crate::units::show_interval;
+use crate::compare::{self, Group, figure, is_contender};
 use crate::words::{self, distinct};
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -109,15 +108,10 @@ impl<'g, 'a> SharedPoints<'g, 'a> {
         geometric_mean(self.0.iter().filter_map(|group| group.cell(table)?.value(metric)))
     }
 
-    /// How `table` compares with `other` in time, as in `2.00× (1.90× to 2.10×) as fast as other`.
+    /// How `table` compares with `other` in time.
     fn margin(&self, table: &str, other: &str) -> Option<String> {
         let pairs = self.0.iter().filter_map(|group| group.cell(other).zip(group.cell(table)));
-        let lead = compare::ratio(pairs, NS_PER_OP)?;
-        let shown = show_interval(Unit::Ratio, &lead);
-        Some(match lead.low.is_some() && side_of(&lead, 1.0).is_eq() {
-            true => format!("as fast as {other} within the noise, at {shown}"),
-            false => format!("{shown} as fast as {other}"),
-        })
+        Some(compare::as_fast_as(other, &compare::ratio(pairs, NS_PER_OP)?))
     }
 }
 

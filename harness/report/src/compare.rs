@@ -1,11 +1,12 @@
 //! Cells that were measured side by side, and the ratios between them.
 
 use crate::terms::position;
+use crate::units::show_interval;
 use crate::words;
 use itertools::Itertools;
 use std::cmp::Ordering;
 use tidbench_results::stats::geometric_mean;
-use tidbench_results::{Cell, Key, Metric, Origin, Status};
+use tidbench_results::{Cell, Key, Metric, Origin, Status, Unit};
 
 /// The floor that pays a plug-in's indirect call.
 const PLUGIN_FLOOR: &str = "floor-plugin";
@@ -99,5 +100,14 @@ pub fn side_of(ratio: &Metric, bound: f64) -> Ordering {
         Some((low, high)) if (low..=high).contains(&bound) => Ordering::Equal,
         None if !ratio.samples.is_empty() => Ordering::Equal,
         _ => ratio.value.total_cmp(&bound),
+    }
+}
+
+/// A lead in speed, as in `2.00× (1.90× to 2.10×) as fast as other`.
+pub fn as_fast_as(other: &str, lead: &Metric) -> String {
+    let shown = show_interval(Unit::Ratio, lead);
+    match lead.low.is_some() && side_of(lead, 1.0).is_eq() {
+        true => format!("as fast as {other} within the noise, at {shown}"),
+        false => format!("{shown} as fast as {other}"),
     }
 }

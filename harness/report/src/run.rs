@@ -1,7 +1,7 @@
 //! One run on one machine: the unit within which timings may be compared.
 
 use crate::compare::Group;
-use crate::words::count;
+use crate::words::{count, distinct};
 use itertools::Itertools;
 use tidbench_results::text::printable;
 use tidbench_results::{Cell, CellKind, Origin, Results, RunKind};
@@ -67,7 +67,9 @@ impl Run {
             RunKind::Measurement if self.is_of_plugins() => "Measurements of plug-ins",
             RunKind::Measurement => "Measurements",
             RunKind::Check => "Hazards",
-            RunKind::Probe => "GPU probes",
+            RunKind::Probe => {
+                &format!("GPU {} probe", distinct(self.cells().map(|cell| &cell.key.workload)))
+            }
         };
         let gpu = self.results.machine.gpu.iter().map(|gpu| format!(", {gpu}")).join("");
         format!("{what} on {}{gpu}", self.hardware())

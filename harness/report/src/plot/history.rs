@@ -59,7 +59,7 @@ fn chart(courses: &[Course], metric: &str, timeline: &Timeline, palette: &Palett
                 is_oversubscribed: course.is_oversubscribed,
             })
         });
-        Series { look, points: points.collect() }
+        Series { name: strategy.into(), look, points: points.collect() }
     });
     let series = series.collect_vec();
     let values = series.iter().flat_map(Series::values);

@@ -11,7 +11,6 @@ use tidbench_results::metric::{MAX_NS, P99_NS};
 use tidbench_results::{Cell, Key};
 
 const AXIS_WIDTH: i32 = 200;
-const LONGEST_NAME: usize = 20;
 const CAPTION: &str = "Each bar runs from the 99th percentile, at the marker, to the worst single \
     operation, which is written beside it. Left is better. An open marker means \
     more threads than cores.";
@@ -63,7 +62,7 @@ fn range(cell: &Cell) -> Option<Range> {
 fn row(cell: &Cell, palette: &Palette) -> RangeRow {
     let range = range(cell);
     RangeRow {
-        label: clip(&cell.key.strategy, LONGEST_NAME),
+        label: clip(&cell.key.strategy, slice::LONGEST_NAME),
         look: palette.look(&cell.key.strategy),
         remark: range.map_or(words::status(cell), |range| Unit::Nanoseconds.show(range.high)),
         range,

@@ -2,13 +2,13 @@
 
 use super::draw::{Tile, TileRow, Tiles};
 use super::{Figure, Palette, Panel};
-use crate::compare::is_contender;
+use crate::compare::{figure, is_contender};
 use crate::ranking::Contest;
 use crate::run::Run;
 use crate::terms::{Work, position};
 use crate::words::distinct;
 use itertools::{Itertools, iproduct};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use tidbench_results::Status;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
 use tidbench_results::stats::geometric_mean;
@@ -22,14 +22,15 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let measures = [("Time", "fastest", NS_PER_OP), ("Memory", "smallest", BYTES)];
     let panels = iproduct!(measures, Work::ALL).filter_map(|((measure, best, metric), work)| {
         let parts = contests.iter().filter(|contest| contest.is_part_of(work)).collect_vec();
+        let parts = open_to_all(parts, metric);
         let workloads = distinct(parts.iter().map(|contest| contest.workload.as_str()));
         let title = format!("{measure}: {}", work.name());
         let subtitle = format!("over the {best}, in {workloads}");
         grid(&title, &subtitle, &parts, metric, palette)
     });
     let caption = "Each figure is a table's cost over that of the best table at the same point, so \
-        1.0× is best. It is a geometric mean over the workloads, sizes and thread counts that were \
-        run on the column's id pattern. Circles are bundled tables, squares are published crates, \
+        1.0× is best. It is a geometric mean over the sizes and thread counts that were run on the \
+        column's id pattern, in the workloads that all these tables offer. Circles are bundled tables, squares are published crates, \
         and triangles are plug-ins.";
     let overview = Figure::new(
         "overview",
@@ -55,6 +56,26 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
     let workloads =
         Figure::new("workloads", "Time by workload and id pattern", caption, legend(), panels);
     overview.into_iter().chain(workloads).collect()
+}
+
+/// The contests of those workloads in which every table could get a figure, so that a table which cannot
+/// clear, say, is still compared. If there is no such workload, all are kept.
+fn open_to_all<'c>(contests: Vec<&'c Contest<'c, 'c>>, metric: &str) -> Vec<&'c Contest<'c, 'c>> {
+    let entrants = |contest: &&'c Contest<'c, 'c>| {
+        let cells = contest.groups.iter().flat_map(|group| &group.cells);
+        let tried = cells.filter(|cell| match cell.status {
+            Status::Ok => figure(cell, metric).is_some(),
+            status => status != Status::Unsupported,
+        });
+        let tried = tried.filter(|cell| is_contender(cell));
+        tried.map(|cell| (contest.workload.as_str(), cell.key.strategy.as_str())).collect_vec()
+    };
+    let entered: HashSet<_> = contests.iter().flat_map(entrants).collect();
+    let is_open = |contest: &&Contest| {
+        entered.iter().all(|&(_, table)| entered.contains(&(contest.workload.as_str(), table)))
+    };
+    let open = contests.iter().copied().filter(is_open).collect_vec();
+    if open.is_empty() { contests } else { open }
 }
 
 fn legend() -> Vec<Panel> {

@@ -14,10 +14,10 @@ const STEPS: [f64; Tile::WORST] = [1.0, 2.0, 4.0, 16.0, 64.0];
 
 const CAPTION: &str = "Rows are pools, in signals, and columns are batches, in packets. A figure \
     is the ring's final size, in signals. A question mark means that the run had too few packets to \
-    use any signal twice, so it does not show that the setting is safe.";
+    be sure of using a signal twice, so it does not show that the setting is safe.";
 
 pub fn figures(run: &Run, _: &Palette) -> Vec<Figure> {
-    let workloads = slice::split(rings::cells(run), words::workload);
+    let workloads = slice::split(rings::profiled(run), words::workload);
     workloads.into_iter().filter_map(|(workload, cells)| figure(&workload, cells)).collect()
 }
 
@@ -65,16 +65,13 @@ fn map(title: String, cells: &[&Cell]) -> Tiles {
 }
 
 fn tile(cell: &Cell, pool: u32) -> Tile {
-    let launches = cell.key.launches.unwrap_or(1);
-    let never_wraps = cell.key.packets.is_some_and(|each| each.saturating_mul(launches) <= pool);
     match (cell.status, cell.value(RING_SIZE)) {
-        (Status::Ok, _) if never_wraps && cell.key.profiling != Some(false) => Tile::unknown("?"),
+        (Status::Ok, _) if !cell.key.wraps_ring() => Tile::unknown("?"),
         (Status::Ok, Some(ring)) => Tile::graded(
             ring.to_string(),
             STEPS.partition_point(|step| step * f64::from(pool) < ring),
         ),
         (Status::Ok, None) => Tile::graded("ok", Tile::BEST),
-        (Status::Refused, _) => Tile::refused(),
         (status, _) => Tile::failed(status.to_string()),
     }
 }

@@ -11,6 +11,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use tidbench_results::{Cell, Key, Status};
 
+/// In the label of a row.
+pub const LONGEST_NAME: usize = 20;
+
 /// The measuring cells that have `metric` or gave up before it, a list for each workload.
 pub fn by_workload<'a>(run: &'a Run, metric: &str) -> Vec<(String, Vec<&'a Cell>)> {
     let cells = run.measurements().filter(|cell| outcome(cell, metric).is_some());
@@ -84,7 +87,8 @@ impl Curve {
                     let (x, outcome) = ((self.x)(&cell.key)?.into(), outcome(cell, self.metric)?);
                     Some(Point { x, outcome, is_oversubscribed: is_timed && cell.oversubscribed })
                 });
-            Series { look, points: points.sorted_by(|a, b| a.x.total_cmp(&b.x)).collect() }
+            let points = points.sorted_by(|a, b| a.x.total_cmp(&b.x)).collect();
+            Series { name: words::clip(strategy, LONGEST_NAME), look, points }
         });
         let series = series.collect_vec();
         let x = Axis::settings(

@@ -2,7 +2,7 @@
 //! adopt the best table of each cell.
 
 use super::rings;
-use crate::compare::{Group, side_of};
+use crate::compare::{Group, as_fast_as, side_of};
 use crate::document::{Block, list};
 use crate::ranking::{Contest, Entry};
 use crate::run::Run;
@@ -13,20 +13,31 @@ use std::collections::HashSet;
 use tidbench_results::metric::{BYTES, NS_PER_OP};
 use tidbench_results::{Origin, RunKind, Status, Unit};
 
-/// The fastest single table for each kind of work, with its margin and where it loses.
+/// The fastest single table for each kind of work, with its margin and where it loses. A table that
+/// failed anywhere in the run is not ranked.
 pub fn fastest(run: &Run) -> Vec<Block> {
     if run.kind != RunKind::Measurement {
         return Vec::new();
     }
     let groups = run.groups();
     let contests = Contest::all(&groups);
+    let faults = |table: &str| {
+        let failed = run.cells().filter(|cell| cell.key.strategy == table && cell.is_fault());
+        distinct(failed.map(|cell| format!("{} in {}", cell.status, cell.key.workload)))
+    };
     let blocks = Work::ALL.into_iter().filter_map(|work| {
         let whole = Contest::of_work(&groups, work);
-        let entries = whole.entries(NS_PER_OP);
-        let [first, _rival, ..] = entries.as_slice() else { return None };
+        let all = whole.entries(NS_PER_OP);
+        (all.len() > 1).then_some(())?;
+        let (entries, faulty): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|entry| faults(entry.strategy).is_empty());
+        let first = entries.first()?;
         let winners = whole.winners(&entries, NS_PER_OP).join(", tied with ");
         let parts = contests.iter().filter(|contest| contest.is_part_of(work));
         let sentences = margins(&whole, &entries).into_iter().chain(losses(parts, first));
+        let sentences = sentences.chain(faulty.iter().map(|Entry { strategy, .. }| {
+            format!("{strategy} is not ranked, because it failed: {}.", faults(strategy))
+        }));
         let verdict = Block::Verdict(format!("Fastest for {}: {winners}.", work.name()));
         Some([verdict].into_iter().chain(list(sentences)))
     });
@@ -39,7 +50,7 @@ fn margins(whole: &Contest, entries: &[Entry]) -> Vec<String> {
     let peer = others.iter().find(|entry| entry.origin == Origin::Peer);
     let rivals = others.first().into_iter().chain(peer).unique_by(|entry| entry.strategy);
     let sentences = rivals.filter_map(|rival| {
-        let lead = whole.ratio(rival.strategy, first.strategy, NS_PER_OP)?.value;
+        let lead = whole.ratio(rival.strategy, first.strategy, NS_PER_OP)?;
         let memory = whole.ratio(first.strategy, rival.strategy, BYTES);
         let memory = memory.map(|it| format!(", in {} the memory", Unit::Ratio.show(it.value)));
         let role = if rival.origin == Origin::Peer { "the peer " } else { "" };
@@ -48,10 +59,9 @@ fn margins(whole: &Contest, entries: &[Entry]) -> Vec<String> {
         };
         let shared = whole.groups.iter().filter(|g| completed(g, first) && completed(g, rival));
         Some(format!(
-            "{} is {} as fast as {role}{}{}. That is a geometric mean over {} of {}.",
+            "{} is {}{}. That is a geometric mean over {} of {}.",
             first.strategy,
-            Unit::Ratio.show(lead),
-            rival.strategy,
+            as_fast_as(&format!("{role}{}", rival.strategy), &lead),
             memory.unwrap_or_default(),
             shared.count(),
             count(whole.groups.len(), "point"),
@@ -84,7 +94,7 @@ fn losses<'c>(parts: impl Iterator<Item = &'c Contest<'c, 'c>>, first: &Entry) -
 
 /// Which signal rings hung.
 pub fn hangs(run: &Run) -> Option<Block> {
-    let profiled = || rings::cells(run).filter(|cell| cell.key.profiling != Some(false));
+    let profiled = || rings::profiled(run);
     let hung = profiled().filter(|cell| cell.status == Status::Hung);
     let hung: HashSet<_> = hung.map(|cell| rings::name(&cell.key)).collect();
     let all = || profiled().map(|cell| rings::name(&cell.key));

@@ -79,7 +79,10 @@ pub fn tally(run: &Run) -> String {
         return format!("{} in {faulty}", count(causes, "fault"));
     }
     let judged = run.cells().filter(|cell| cell.status.is_judged() || cell.holds.is_some());
-    let subjects = count(judged.map(|cell| words::subject(&cell.key)).unique().count(), "subject");
+    let subjects = match judged.map(|cell| words::subject(&cell.key)).unique().exactly_one() {
+        Ok(only) => only,
+        Err(all) => count(all.count(), "subject"),
+    };
     match run.cells().filter(|cell| cell.status.is_failure()).count() {
         _ if run.results.conclusion() != Conclusion::Passed => "some hazards have no answer".into(),
         0 => format!("no fault in {subjects}"),

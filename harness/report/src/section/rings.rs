@@ -9,10 +9,15 @@ use std::collections::BTreeMap;
 use tidbench_results::metric::{OPS_PER_S, RING_SIZE, SIGNALS_CREATED};
 use tidbench_results::{Cell, Key, Status, Unit};
 
-/// The cells that ran with a pool and a batch.
+/// The cells that ran with a pool and a batch. A table's refusal of an id says nothing about the ring.
 pub fn cells(run: &Run) -> impl Iterator<Item = &Cell> {
-    let ran = run.cells().filter(|cell| cell.status.is_judged());
+    let ran = run.cells().filter(|cell| cell.status.is_judged() && cell.status != Status::Refused);
     ran.filter(|cell| cell.key.pool.is_some() && cell.key.batch.is_some())
+}
+
+/// With profiling off no packet takes a signal, so only these cells say anything about a policy.
+pub fn profiled(run: &Run) -> impl Iterator<Item = &Cell> {
+    cells(run).filter(|cell| cell.key.profiling != Some(false))
 }
 
 /// A ring's policy and device, and whether it went unprofiled. A real runtime names no policy.
@@ -34,9 +39,8 @@ pub fn blocks(run: &Run) -> Vec<Block> {
         Row::new([policy.clone(), hung, range(cells, RING_SIZE), range(cells, SIGNALS_CREATED)])
     });
     let table = Table::block(["policy", "cells hung", "ring size", "signals created"], rows);
-    // With profiling off no packet takes a signal, so such a cell says nothing about a policy.
-    let profiled = rings.iter().filter(|(_, cells)| cells[0].key.profiling != Some(false));
-    let answers = profiled.map(|(policy, cells)| format!("{policy}: {}", answer(cells)));
+    let policies = BTreeMap::from_iter(profiled(run).into_group_map_by(|cell| name(&cell.key)));
+    let answers = policies.iter().map(|(policy, cells)| format!("{policy}: {}", answer(cells)));
     headed("Signal rings", table.into_iter().chain(list(answers)))
 }
 

@@ -44,9 +44,9 @@ fn a_full_run_draws_its_marks_within_the_size_limit() {
 }
 
 #[test]
-fn a_sweep_shows_its_hangs_beside_the_setting_that_has_none() {
+fn a_sweep_maps_its_hangs_and_leaves_out_runs_that_use_no_signal() {
     let text = text_of(&written([samples::replay()])["rings-replay-modelled.svg"]);
-    assert!(text.contains("profiling off") && text.contains("hung hung"), "{text}");
+    assert!(!text.contains("profiling off") && text.contains("hung hung"), "{text}");
     let summary = report([samples::replay()]).summary();
     assert!(summary.lines().count() < 20, "{summary}");
     crate::assert_has(&summary, "(modelled) 36 of 49");
@@ -119,7 +119,14 @@ fn the_overview_never_averages_unlike_workloads() {
     ];
     let text = text_of(&written([results("run", cells)])["overview.svg"]);
     assert!(text.contains("fixed 1.0× sharded 3.0×"), "{text}");
-    assert!(text.contains("fixed 2.0× sharded partial"), "{text}");
+    assert!(text.contains("in lookup dense fixed 4.0× sharded 1.0×"), "{text}");
+}
+
+#[test]
+fn a_plot_of_one_thread_count_gives_each_table_a_row() {
+    let cells = ["fixed", "sharded"].map(|name| samples::lookup(name, Origin::Bundled, 1.0));
+    let text = text_of(&written([results("run", cells.into())])["throughput-lookup.svg"]);
+    assert!(text.contains("threads: 1;") && text.matches("sharded").count() == 2, "{text}");
 }
 
 #[test]

@@ -44,6 +44,14 @@ fn a_setting_that_did_not_wrap_the_ring_is_neither_safe_nor_the_fastest() {
 }
 
 #[test]
+fn a_tables_refusal_does_not_make_a_setting_unsafe() {
+    let mut refused = Cell { status: Status::Refused, ..ring(64, 1, None) };
+    refused.key.strategy = "fixed".into();
+    let text = summary([ring(16, 1, Some(10.0)), ring(64, 1, Some(10.0)), refused]);
+    assert_has(&text, "safe from deadlock with all 2 settings.");
+}
+
+#[test]
 fn finishing_on_the_stalled_model_does_not_make_a_setting_safe() {
     let stalled = |batch| {
         let mut cell = ring(64, batch, Some(10.0));

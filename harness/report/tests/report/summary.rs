@@ -154,11 +154,20 @@ fn a_claim_is_about_one_table_and_says_where_it_loses() {
         at("papaya", Peer, "dense", 8.0),
         at("papaya", Peer, "kernel", 4.0),
     ]);
-    assert_has(&text, "fixed is 2.00× as fast as the peer papaya.");
+    assert_has(&text, "fixed is 2.00× (2.00× to 2.00×) as fast as the peer papaya.");
     assert_has(
         &text,
         "faster in 1 of 2 pairs of workload and pattern, most of all in lookup on kernel (papaya, 2.00×)",
     );
+}
+
+#[test]
+fn a_table_that_crashed_in_one_workload_is_not_the_fastest_in_another() {
+    let own = |name, ns| timed(key(name, "own", "dense", 1, 1), Plugin, ns);
+    let crashed = Cell::new(key("risky", "first-touch", "dense", 2, 64), Plugin, Status::Crashed);
+    let text = summary([own("risky", 1.0), own("safe", 2.0), crashed]);
+    assert_has(&text, "Fastest for own slots: safe.");
+    assert_has(&text, "risky is not ranked, because it failed: crashed in first-touch.");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::font::Font;
 use super::panel::Panel;
 use super::pen::{FADED, GAP, GRID, LINE, MARKER, Pen, Shape};
+use super::ranges::{Range, RangeRow, Ranges};
 use super::scale::Axis;
 use crate::plot::palette::Look;
 use itertools::Itertools;
@@ -24,6 +25,7 @@ pub struct Lines {
 }
 
 pub struct Series {
+    pub name: String,
     pub look: Look,
     /// From left to right.
     pub points: Vec<Point>,
@@ -70,7 +72,40 @@ impl Lines {
     }
 
     pub fn panel(&self) -> Panel {
-        self.marked_panel(&[])
+        match self.x.ticks.as_slice() {
+            [(_, only)] => self.rows_at(only).panel(),
+            _ => self.marked_panel(&[]),
+        }
+    }
+
+    /// With only one `x`, the markers would hide each other, so each series gets a row.
+    fn rows_at(&self, x: &str) -> Ranges {
+        let row = |series: &Series| {
+            let point = series.points.first()?;
+            let (range, remark) = match point.outcome {
+                Reading::Measured { y, interval } => {
+                    let (low, high) = interval.unwrap_or((y, y));
+                    (Some(Range { marker: y, low, high }), String::new())
+                }
+                Reading::GaveUp(status) => (None, status.to_string()),
+            };
+            let (label, look) = (series.name.clone(), Some(series.look));
+            Some(RangeRow {
+                label,
+                look,
+                range,
+                remark,
+                is_oversubscribed: point.is_oversubscribed,
+            })
+        };
+        Ranges {
+            title: self.title.clone(),
+            subtitle: format!("{}: {x}; {}", self.x.title, self.subtitle),
+            axis: self.y.clone(),
+            axis_width: ACROSS.1 - ACROSS.0 - 2 * LINE,
+            rule: None,
+            rows: self.series.iter().filter_map(row).collect(),
+        }
     }
 
     /// With an upright line at each of `marks`, which are a strategy's look and a place along `x`.
@@ -107,7 +142,10 @@ impl Lines {
         for (value, label) in self.y.ticks.iter().filter(|_| has_values) {
             let y = self.y.place(*value, (BOTTOM, TOP));
             pen.line([(left, y), (right, y)], GRID, 1);
-            pen.text(label, (left - GAP, y), Font::NOTE.flush_right());
+            // The first strip's label needs the room.
+            if strips.is_empty() || BOTTOM - y >= GAP {
+                pen.text(label, (left - GAP, y), Font::NOTE.flush_right());
+            }
         }
         for (row, status) in (0..).zip(strips) {
             let y = BOTTOM + row * LINE;

@@ -17,6 +17,7 @@ const LEAST_DECADES: f64 = 0.3;
 /// plotters looks for round numbers for ever on a span that overflows.
 const FARTHEST: f64 = 1e30;
 
+#[derive(Clone)]
 pub struct Axis {
     pub title: String,
     pub ticks: Vec<(f64, String)>,
