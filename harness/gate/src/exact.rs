@@ -1,7 +1,6 @@
 //! Verdicts on what is counted, not timed.
 
 use crate::rules::{Rules, exact_metrics};
-use tidbench_measure::pattern;
 use tidbench_results::metric::{Declaration, Follows};
 use tidbench_results::{Cell, Change, Metric, Origin, Status, Verdict, metric};
 
@@ -18,14 +17,9 @@ pub(crate) fn change(metric: &str, verdict: Verdict, detail: impl Into<Option<St
     }
 }
 
-/// Real kernel ids differ from run to run, and with them a table's size and whether it refuses.
-fn has_real_ids(cell: &Cell) -> bool {
-    cell.key.pattern.as_deref().is_some_and(pattern::differs_between_runs)
-}
-
 /// What the two statuses say, unless both sides ran and ended alike.
 pub(crate) fn status(base: Option<&Cell>, head: Option<&Cell>) -> Option<Change> {
-    let real_ids = base.or(head).is_some_and(has_real_ids);
+    let real_ids = base.or(head).is_some_and(|cell| cell.key.has_real_ids());
     let rank = |cell: Option<&Cell>| match cell?.status {
         Status::Unsupported | Status::Unjudged => None,
         Status::Ok => Some(0),
@@ -112,7 +106,7 @@ pub(crate) fn figures(
         })
     };
     exact_metrics()
-        .filter(|declared| declared.name == metric::RING_SIZE || !has_real_ids(cell))
+        .filter(|declared| declared.name == metric::RING_SIZE || !cell.key.has_real_ids())
         .filter_map(compare)
         .collect()
 }

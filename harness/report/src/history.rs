@@ -8,7 +8,6 @@ use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use tidbench_results::metric::NS_PER_OP;
-use tidbench_results::stats::geometric_mean;
 use tidbench_results::trend::{self, Trend};
 use tidbench_results::{Cell, Key, Origin, Status, Unit};
 
@@ -145,20 +144,20 @@ impl<'a> Timeline<'a> {
         };
         let commits = || 0..self.commits.len();
         let steady = cells.iter().max_set_by_key(|cell| {
-            (commits().filter_map(|at| value(at, &cell.key)).count(), !cell.oversubscribed)
+            let count = commits().filter_map(|at| value(at, &cell.key)).count();
+            (count, !cell.oversubscribed, !cell.key.has_real_ids())
         });
-        let points = commits().filter_map(|at| {
-            let values: Vec<f64> =
-                steady.iter().map(|cell| value(at, &cell.key)).collect::<Option<_>>()?;
-            Some((
-                at,
-                if is_count {
-                    values.iter().sum::<f64>() / values.len() as f64
-                } else {
-                    geometric_mean(values)?
-                },
-            ))
-        });
+        let is_complete = |at: &usize| steady.iter().all(|cell| value(*at, &cell.key).is_some());
+        let complete = commits().filter(is_complete).collect_vec();
+        let series_of = |key| complete.iter().filter_map(|&at| value(at, key)).collect_vec();
+        let series = steady.iter().map(|cell| series_of(&cell.key)).collect_vec();
+        let mean_at =
+            |at: usize| series.iter().map(|values| &values[at]).sum::<f64>() / series.len() as f64;
+        let means = match is_count {
+            true => (0..complete.len()).map(mean_at).collect(),
+            false => trend::combined(&series),
+        };
+        let points = complete.iter().copied().zip(means);
         Some(Course {
             strategy: &cells[0].key.strategy,
             workload: words::workload(&cells[0].key),

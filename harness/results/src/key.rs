@@ -96,6 +96,12 @@ impl Key {
         pattern.matches(&name) || pattern.matches(&(name + "/"))
     }
 
+    /// Whether the cell's ids are those of real threads, which no seed repeats. With them, a table's size
+    /// and speed differ from run to run, and so may its refusals.
+    pub fn has_real_ids(&self) -> bool {
+        self.pattern.as_deref() == Some("os")
+    }
+
     /// Whether the cell's figures come from the CPU model of a GPU.
     pub fn is_modelled(&self) -> bool {
         self.device.as_deref() == Some("model")

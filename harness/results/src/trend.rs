@@ -6,6 +6,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 const SHORTEST_SIDE: usize = 2;
 /// Smaller changes are not worth a mark, however sure they are.
 const SMALLEST_CHANGE: f64 = 0.02;
+/// No series counts as steadier than this, so that a few lucky ones do not drown a change in the rest.
+const LEAST_NOISE: f64 = 0.01;
 
 /// What a series of positive values does.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +16,26 @@ pub enum Trend {
     Steps(Vec<(usize, f64)>),
     /// A steady change, as the ratio of the last level to the first.
     Drift(f64),
+}
+
+/// The geometric mean at each point of several series of one length. A series counts for less the noisier it is.
+pub fn combined(series: &[Vec<f64>]) -> Vec<f64> {
+    let weights =
+        Vec::from_iter(series.iter().map(|values| 1.0 / (noise(values) + LEAST_NOISE.powi(2))));
+    let total: f64 = weights.iter().sum();
+    let mean_at = |at: usize| {
+        let logs = series.iter().zip(&weights).map(|(values, weight)| weight * values[at].ln());
+        (logs.sum::<f64>() / total).exp()
+    };
+    (0..series.first().map_or(0, Vec::len)).map(mean_at).collect()
+}
+
+/// The variance of the logarithms, from the differences between neighbours. The largest is left out,
+/// because a step makes one large difference, where a bad run makes two.
+fn noise(values: &[f64]) -> f64 {
+    let squares = Vec::from_iter(values.windows(2).map(|pair| (pair[1] / pair[0]).ln().powi(2)));
+    let largest = squares.iter().copied().fold(0.0, f64::max);
+    (squares.iter().sum::<f64>() - largest) / (2 * squares.len().max(1)) as f64
 }
 
 /// `false_alarms` is the chance that a flat series is given a step or a drift.
@@ -141,6 +163,18 @@ mod tests {
         let is_drift =
             |trend: &&Trend| matches!(trend, Trend::Drift(ratio) if (1.1..1.2).contains(ratio));
         assert!(trends(|at| 1.005f64.powi(at as i32)).iter().filter(is_drift).count() >= 170);
+    }
+
+    #[test]
+    fn a_noisy_series_does_not_hide_a_step_in_a_steady_one() {
+        let mut rng = Rng::with_seed(1);
+        let noisy = Vec::from_iter((0..COMMITS).map(|_| 1.0 + rng.f64()));
+        let stepping = Vec::from_iter((0..COMMITS).map(|at| if at < 12 { 1.0 } else { 1.2 }));
+        let trend = of(&combined(&[noisy, vec![1.0; COMMITS], stepping]), 0.02);
+        assert!(
+            matches!(&trend, Trend::Steps(steps) if matches!(steps[..], [(12, 1.09..1.1)])),
+            "{trend:?}"
+        );
     }
 
     #[test]

@@ -41,11 +41,6 @@ pub const ALL: &[Pattern] = &[
 /// What a pattern's name starts with when it replays a trace.
 pub const TRACE: &str = "trace:";
 
-/// Whether the pattern's ids are real ones, which no seed repeats.
-pub fn differs_between_runs(name: &str) -> bool {
-    name == os::PATTERN.name
-}
-
 /// The id of each of the cell's threads, in order of starting.
 pub(crate) fn arrivals(key: &Key, seed: u64) -> Result<Vec<Id>, Fault> {
     let name = key.pattern.as_deref().unwrap_or_default();
@@ -90,7 +85,8 @@ mod tests {
         for (pattern, count) in ALL.iter().cartesian_product([1, 2, 17, 700]) {
             let ids = arrivals(pattern.name, count).unwrap();
             assert_eq!(ids.iter().unique().count(), count, "{}", pattern.name);
-            assert_eq!(ids == arrivals(pattern.name, count).unwrap(), pattern.name != "os");
+            let key = Key { pattern: Some(pattern.name.into()), ..Key::default() };
+            assert_eq!(ids != arrivals(pattern.name, count).unwrap(), key.has_real_ids());
         }
     }
 

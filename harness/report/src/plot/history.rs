@@ -10,8 +10,8 @@ use itertools::Itertools;
 use tidbench_results::Unit;
 use tidbench_results::trend::Trend;
 
-const CAPTION: &str = "Each point is a mean over the cells that the strategy completed most often: \
-    geometric, or arithmetic for counts. Time is shown over the floor of its own run where there is \
+const CAPTION: &str = "Each point is a mean over the cells that the strategy completed most often. \
+    It is geometric, with less weight for noisy cells, or arithmetic for counts. Time is shown over the floor of its own run where there is \
     one, which cancels the machine's drift, and an upright line marks a commit at which it steps.";
 
 pub fn figures(runs: &[Run], palette: &Palette) -> Vec<Figure> {

@@ -3,7 +3,7 @@
 use crate::samples::{self, key, later, lookup, results, timed};
 use crate::{assert_has, report, written};
 use tidbench_report::Report;
-use tidbench_results::Origin::{Bundled, Peer};
+use tidbench_results::Origin::{Bundled, Floor, Peer};
 use tidbench_results::{Results, Shard};
 
 fn shard(index: u32, count: u32) -> Results {
@@ -126,12 +126,15 @@ fn history_marks_a_step_over_the_floor_and_not_one_of_the_machine() {
         let machine = if day < 5 { 1.0 } else { 1.5 };
         let change = if day < 12 { 1.0 } else { 1.1 };
         let cells = vec![
-            lookup("floor", tidbench_results::Origin::Floor, machine),
+            lookup("floor", Floor, machine),
             lookup("fixed", Bundled, 2.0 * machine),
             lookup("segmented", Bundled, 3.0 * machine * change),
             lookup("sharded", Bundled, 5.0 * machine * 1.01f64.powi(day as i32)),
         ];
-        later(results("run", cells), day)
+        // Real ids change with the machine's count of threads, which is no change in the table.
+        let real = [("floor", Floor, 1.0), ("fixed", Bundled, if day < 9 { 2.0 } else { 4.0 })]
+            .map(|(name, origin, ns)| timed(key(name, "lookup", "os", 1, 4096), origin, ns));
+        later(results("run", [cells, real.into()].concat()), day)
     };
     let files = Vec::from_iter((1..20).map(day));
     let text = report(files.clone()).summary();
