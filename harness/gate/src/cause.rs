@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tidbench_measure::workload;
 use tidbench_results::key::{AXES, Axis};
-use tidbench_results::{Cell, CellKind, Change, Key, Unit, Verdict, metric};
+use tidbench_results::{Cell, CellKind, Change, Key, Verdict, metric};
 
 /// One sentence about a regressed cell. `all` are the cells of the whole comparison.
 pub(crate) fn of(cell: &Cell, all: &[Cell]) -> Option<String> {
@@ -14,9 +14,9 @@ pub(crate) fn of(cell: &Cell, all: &[Cell]) -> Option<String> {
     let workload = workload::find(&key.workload).ok().filter(|_| cell.kind() == CellKind::Timing);
     let what = workload.map_or(&*key.workload, |workload| workload.operations);
     let place = place(key);
-    let figures =
-        |unit: Unit| [change.base, change.head].map(|it| unit.show(it.unwrap_or_default()));
-    let [before, after] = figures(metric::declared(&change.metric).unit);
+    let [base, head] = [change.base, change.head].map(Option::unwrap_or_default);
+    let [before, after, rise] =
+        [base, head, head - base].map(|figure| metric::declared(&change.metric).unit.show(figure));
     Some(match (cell.kind(), change.metric.as_str()) {
         (CellKind::Property, _) if !cell.is_fault() => {
             format!("the table no longer has the property {what}: {detail}")
@@ -33,6 +33,10 @@ pub(crate) fn of(cell: &Cell, all: &[Cell]) -> Option<String> {
             format!("{what}: {} slower{place}, {after} against {before}", by(size(change)))
         }
         (_, metric::STALL_NS) => format!("{what} now stall for {after}{place}, against {before}"),
+        // Rounding would hide most of a small rise.
+        (_, name) if (1.0..1.1).contains(&size(change)) => {
+            format!("{what}: {name} rose by {rise} to {after}{place}")
+        }
         (_, name) if change.base.is_some() => {
             format!("{what}: {name} rose from {before} to {after}{place}")
         }
@@ -84,4 +88,26 @@ pub(crate) fn flags(key: &Key) -> Vec<String> {
     let named = [("strategy", &key.strategy), ("workload", &key.workload)];
     let named = named.map(|(flag, name)| (flag.to_owned(), name.clone()));
     named.into_iter().chain(axes).flat_map(|(flag, value)| [format!("--{flag}"), value]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tidbench_results::{Metric, Origin, Status};
+
+    #[test]
+    fn a_small_rise_is_not_rounded_away() {
+        let cause = |base: f64, head: f64| {
+            let key = Key { workload: "lookup".into(), strategy: "ours".into(), ..Key::default() };
+            let change = Change {
+                base: Some(base),
+                head: Some(head),
+                ratio: Some(Metric::exact(head / base)),
+                ..crate::exact::change(metric::BYTES, Verdict::Regressed, None)
+            };
+            of(&Cell { changes: vec![change], ..Cell::new(key, Origin::Plugin, Status::Ok) }, &[])
+        };
+        assert_eq!(cause(204_800.0, 204_816.0).unwrap(), "lookups: bytes rose by 16 B to 200 KiB");
+        assert_eq!(cause(100.0, 200.0).unwrap(), "lookups: bytes rose from 100 B to 200 B");
+    }
 }
