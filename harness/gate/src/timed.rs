@@ -7,7 +7,7 @@ use crate::timing::Test;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::time::Duration;
-use tidbench_measure::{Job, Jobs, Workers, workload};
+use tidbench_measure::{Executed, Jobs, Workers, workload};
 use tidbench_results::{Change, Key, Metric, Verdict, metric};
 
 /// How long the cells of one table are sampled before those still undecided are given up.
@@ -16,6 +16,8 @@ const TIME_PER_TABLE: Duration = Duration::from_secs(22);
 const MOST_FROM_LAYOUT: f64 = 1.4;
 /// On a larger table, the same instructions can be slower for a real reason: the data lie worse.
 const MOST_LAYOUT_IDS: u32 = 4096;
+/// A table's path can depend on its addresses, so now and then two processes of one build differ.
+const LAYOUT_ATTEMPTS: usize = 2;
 
 impl Comparison {
     pub(crate) fn time_allowed(&self) -> Duration {
@@ -60,7 +62,7 @@ impl Comparison {
         let mut pairs = self.pairs([cells[0], cells[1]], jobs);
         progress.expect(pairs.len());
         pairing::decide(&mut pairs, sides.into(), self.time_allowed(), || progress.step())?;
-        let mut evidence = BTreeMap::new();
+        let (mut evidence, mut attempts) = (BTreeMap::new(), LAYOUT_ATTEMPTS);
         for paired in pairs {
             let (key, mut changes) = (&paired.job.key, paired.changes());
             let time = Metric::sampled(paired.head_times().to_vec());
@@ -72,12 +74,20 @@ impl Comparison {
             for (cells, fault) in cells.iter_mut().zip(paired.faults) {
                 fault.into_iter().for_each(|fault| fault.mark(cells.get_mut(key).expect(PLANNED)));
             }
-            for change in
-                changes.iter_mut().filter(|change| is_layout(change, &paired.job, sides.into()))
-            {
-                let why =
-                    "layout: both sides execute the very same instructions, at other addresses";
-                (change.verdict, change.detail) = (Verdict::Same, Some(why.into()));
+            for change in changes.iter_mut().filter(|change| may_be_layout(change, key)) {
+                let follow = |side: &Workers| side.executed(&paired.job).ok().flatten();
+                if ever_match(
+                    attempts,
+                    || follow(sides.0).zip(follow(sides.1)),
+                    Executed::is_same_as,
+                ) {
+                    let why =
+                        "layout: both sides execute the very same instructions, at other addresses";
+                    (change.verdict, change.detail) = (Verdict::Same, Some(why.into()));
+                } else {
+                    // Single steps are slow, and the head cannot pass now, whatever the other cells show.
+                    attempts = 1;
+                }
             }
             evidence.insert(key.clone(), changes);
         }
@@ -85,13 +95,40 @@ impl Comparison {
     }
 }
 
-/// Whether `change` is a small slowdown on one thread, in a loop that is the same on both sides.
-fn is_layout(change: &Change, job: &Job, [base, head]: [&Workers; 2]) -> bool {
-    let executed = |side: &Workers| side.executed(job).ok().flatten();
+/// Whether `change` is a small slowdown of one thread on a small table.
+fn may_be_layout(change: &Change, key: &Key) -> bool {
     change.metric == metric::NS_PER_OP
         && change.verdict >= Verdict::Unjudged
         && change.ratio.as_ref().is_some_and(|ratio| ratio.value <= MOST_FROM_LAYOUT)
-        && workload::is_countable(&job.key)
-        && job.key.ids <= Some(MOST_LAYOUT_IDS)
-        && executed(base).zip(executed(head)).is_some_and(|(base, head)| base.is_same_as(&head))
+        && workload::is_countable(key)
+        && key.ids <= Some(MOST_LAYOUT_IDS)
+}
+
+/// Whether any run of the base matches any of the head. `run` gives one of each, and is not called again
+/// after a match.
+fn ever_match<T>(
+    attempts: usize,
+    run: impl FnMut() -> Option<(T, T)>,
+    matches: impl Fn(&T, &T) -> bool,
+) -> bool {
+    let mut runs = Vec::new();
+    std::iter::from_fn(run).take(attempts).any(|pair| {
+        runs.push(pair);
+        runs.iter().any(|(base, _)| runs.iter().any(|(_, head)| matches(base, head)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_unusual_process_does_not_make_two_builds_differ() {
+        let is_same = |paths: [(u8, u8); 2]| {
+            let mut paths = paths.into_iter();
+            ever_match(LAYOUT_ATTEMPTS, || paths.next(), u8::eq)
+        };
+        assert!(is_same([(1, 9), (1, 1)]) && is_same([(1, 9), (8, 1)]));
+        assert!(!is_same([(1, 2), (1, 2)]));
+    }
 }
