@@ -64,7 +64,9 @@ fn chart(courses: &[Course], metric: &str, timeline: &Timeline, palette: &Palett
     let series = series.collect_vec();
     let values = series.iter().flat_map(Series::values);
     let y = match unit_of(metric) {
-        _ if courses[0].is_over_floor => Axis::linear("time over the floor", Unit::Ratio, values),
+        _ if courses[0].is_over_floor => {
+            Axis::logarithmic("time over the floor", Unit::Ratio, values)
+        }
         Unit::Count => Axis::linear(metric, Unit::Count, values),
         unit => Axis::logarithmic(metric, unit, values),
     };
