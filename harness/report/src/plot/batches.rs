@@ -5,8 +5,8 @@ use super::{Figure, Palette};
 use crate::run::Run;
 use crate::words;
 use itertools::Itertools;
-use tidbench_results::Key;
 use tidbench_results::metric::OPS_PER_S;
+use tidbench_results::{Cell, Key};
 
 const CURVE: Curve = Curve {
     x_title: "batch, packets per doorbell",
@@ -29,9 +29,10 @@ pub fn figures(run: &Run, palette: &Palette) -> Vec<Figure> {
             let policy =
                 |key: &Key| words::on_device(key.policy.as_deref().unwrap_or_default(), key);
             let charts = slice::split(cells, policy).into_iter().map(|(policy, cells)| {
-                let cells = cells
-                    .into_iter()
-                    .min_set_by_key(|cell| cell.key.pool.map(|pool| pool.abs_diff(USUAL_POOL)));
+                // With profiling off a policy has nothing to do, so those cells are the last choice.
+                let cells = cells.into_iter().min_set_by_key(|Cell { key, .. }| {
+                    (key.profiling == Some(false), key.pool.map(|pool| pool.abs_diff(USUAL_POOL)))
+                });
                 let (setting, cells) =
                     slice::fullest(&cells, |key| Key { batch: None, ..key.group() });
                 let subtitle = words::setting(&Key {

@@ -1,7 +1,7 @@
 //! The plain answer to which pool and batch to choose.
 
 use crate::samples::{results, with};
-use crate::{assert_has, report};
+use crate::{assert_has, report, written};
 use tidbench_results::metric::OPS_PER_S;
 use tidbench_results::{Cell, Key, Origin, Status};
 
@@ -69,4 +69,15 @@ fn the_fastest_setting_is_chosen_among_cells_that_are_otherwise_alike() {
     many_threads.key.threads = Some(8);
     let text = summary([ring(16, 1, Some(10.0)), ring(64, 1, Some(20.0)), many_threads]);
     assert_has(&text, "with all 2 settings. The fastest safe setting is pool 64 and batch 1,");
+}
+
+#[test]
+fn a_policy_is_plotted_against_batch_with_profiling_on() {
+    let cells = [(1, true), (32, true), (1, false), (32, false), (64, false)].map(|(batch, on)| {
+        let mut cell = ring(64, batch, Some(10.0));
+        cell.key.profiling = Some(on);
+        cell
+    });
+    let plot = &written([results("run", cells.into())])["batch-dispatch-modelled.svg"];
+    assert!(plot.contains("profiling on") && !plot.contains("profiling off"), "{plot}");
 }
