@@ -21,22 +21,25 @@ pub fn fastest(run: &Run) -> Vec<Block> {
     }
     let groups = run.groups();
     let contests = Contest::all(&groups);
-    let faults = |table: &str| {
-        let failed = run.cells().filter(|cell| cell.key.strategy == table && cell.is_fault());
-        distinct(failed.map(|cell| format!("{} in {}", cell.status, cell.key.workload)))
-    };
+    let faults = run.cells().filter(|cell| cell.is_fault());
+    let faults = faults.into_group_map_by(|cell| cell.key.strategy.as_str());
     let blocks = Work::ALL.into_iter().filter_map(|work| {
         let whole = Contest::of_work(&groups, work);
         let all = whole.entries(NS_PER_OP);
-        (all.len() > 1).then_some(())?;
+        if all.len() < 2 {
+            return None;
+        }
         let (entries, faulty): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|entry| faults(entry.strategy).is_empty());
+            all.into_iter().partition(|entry| !faults.contains_key(entry.strategy));
         let first = entries.first()?;
         let winners = whole.winners(&entries, NS_PER_OP).join(", tied with ");
         let parts = contests.iter().filter(|contest| contest.is_part_of(work));
         let sentences = margins(&whole, &entries).into_iter().chain(losses(parts, first));
         let sentences = sentences.chain(faulty.iter().map(|Entry { strategy, .. }| {
-            format!("{strategy} is not ranked, because it failed: {}.", faults(strategy))
+            let failed = faults[strategy].iter();
+            let how =
+                distinct(failed.map(|cell| format!("{} in {}", cell.status, cell.key.workload)));
+            format!("{strategy} is not ranked, because it failed: {how}.")
         }));
         let verdict = Block::Verdict(format!("Fastest for {}: {winners}.", work.name()));
         Some([verdict].into_iter().chain(list(sentences)))
@@ -94,10 +97,9 @@ fn losses<'c>(parts: impl Iterator<Item = &'c Contest<'c, 'c>>, first: &Entry) -
 
 /// Which signal rings hung.
 pub fn hangs(run: &Run) -> Option<Block> {
-    let profiled = || rings::profiled(run);
-    let hung = profiled().filter(|cell| cell.status == Status::Hung);
+    let hung = rings::profiled(run).filter(|cell| cell.status == Status::Hung);
     let hung: HashSet<_> = hung.map(|cell| rings::name(&cell.key)).collect();
-    let all = || profiled().map(|cell| rings::name(&cell.key));
+    let all = || rings::profiled(run).map(|cell| rings::name(&cell.key));
     let names = |did_hang| distinct(all().filter(|name| hung.contains(name) == did_hang));
     let sentence = match (names(true), names(false)) {
         (some, _) if some.is_empty() => return None,
