@@ -123,6 +123,15 @@ fn the_overview_never_averages_unlike_workloads() {
 }
 
 #[test]
+fn tables_with_no_workload_in_common_are_marked_partial() {
+    let cells = [("fixed", "lookup"), ("sharded", "scan")].map(|(name, workload)| {
+        samples::timed(samples::key(name, workload, "dense", 1, 64), Origin::Bundled, 1.0)
+    });
+    let text = text_of(&written([results("run", cells.into())])["overview.svg"]);
+    assert!(text.contains("fixed partial sharded partial"), "{text}");
+}
+
+#[test]
 fn a_plot_of_one_thread_count_gives_each_table_a_row() {
     let cells = ["fixed", "sharded"].map(|name| samples::lookup(name, Origin::Bundled, 1.0));
     let text = text_of(&written([results("run", cells.into())])["throughput-lookup.svg"]);
